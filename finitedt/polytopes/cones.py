@@ -10,9 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..model.numbers import Array
+from ..model.numbers import Array, floats
 from .arithmetic import alike, batches, runs, signs, starts, unit
 from .limits import refuse
+
+_THIN = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,18 @@ class Cones:
     def owner(self) -> Array:
         """The cone of each ray."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
+    def centres(self) -> Array:
+        """`[coordinate, cone]`: the sum of each cone's rays."""
+        return np.asarray(np.add.reduceat(self.rays, self.first, axis=1))
+
+    @np.errstate(under="ignore")
+    def are_thin(self) -> Array:
+        """Whether changing the entries of a centre by about `_THIN` of each may leave its cone."""
+        rays = floats(self.rays / np.where(self.centres == 0, 1, self.centres).take(self.owner, 1))
+        moments = np.add.reduceat(rays[:, None] * rays, self.first, axis=2)
+        return np.asarray(np.linalg.eigvalsh(moments.T)[:, 0] < _THIN**2)
 
     def count(self, flags: Array) -> Array:
         """How many rays of each cone are flagged."""

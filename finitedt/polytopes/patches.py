@@ -9,7 +9,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ..model.numbers import Array, is_exact
-from .overlay import overlay
+from ..model.progress import Progress
+from .cells import Corners
+from .overlay import surveys
 from .summands import Summands, as_keys
 from .sums import Vertices
 from .tree import Nursery
@@ -38,12 +40,15 @@ class Patch(NamedTuple):
 
 def cell_corners(vertices: Vertices, summands: Summands, *, signed: bool) -> list[list[Patch]]:
     """For each vertex, the faces at the corners of its cell."""
-    batches = summands.computed(
-        lambda own: overlay(Nursery(own, vertices.limit), signed=signed, with_corners=True)
-    )
+
+    def corners(own: Summands) -> list[Corners]:
+        steps = surveys(Nursery(own, vertices.limit), signed=signed, with_ties=True)
+        with Progress("Finding corners"):
+            return [survey.corners() for survey in steps]
+
     vertex_of = {key: vertex for vertex, key in enumerate(vertices.keys.tolist())}
     cells: list[list[Patch]] = [[] for _ in vertex_of]
-    for batch in batches:
+    for batch in summands.computed(corners):
         ties = defaultdict(list)
         for corner, x, own, other in batch.ties.T.tolist():
             ties[corner].append((x, own, other))

@@ -3,20 +3,20 @@
 A rule is a vertex if some linear inequalities on the prior can hold together.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from ..model.numbers import Array
+from ..model.numbers import Array, above_least
 from ..model.progress import Progress
-from .arithmetic import batches, is_rounded
-from .limits import may_exceed, refuse
+from .arithmetic import BATCH, batches
+from .limits import refuse, thinned
 from .summands import Summands
 from .systems import Systems
 from .tree import Nursery
 
-_SAMPLE = 200
-_SAMPLED_STATES = 24
-_SAMPLED_OBSERVATIONS = 200
-_FAR_OVER = 8
+_SAMPLE = 64
+_LEAST_SAMPLE = 12
 
 
 def _root(nursery: Nursery) -> tuple[Array, Array]:
@@ -56,9 +56,6 @@ def search(nursery: Nursery, *, signed: bool) -> None:
     """
     summands = nursery.summands
     order = np.flatnonzero(summands.choices > 1)
-    if is_rounded(summands.loss):
-        _check_growth(summands, nursery.limit, signed)
-    width = len(summands.loss) * (1 + signed)
     stack: list[tuple[int, Array, Array, Systems, Array, Array]] = []
 
     def branch(depth: int, nodes: Array, codes: Array, systems: Systems) -> None:
@@ -66,16 +63,16 @@ def search(nursery: Nursery, *, signed: bool) -> None:
             nursery.finish(nodes, codes)
         elif len(nodes):
             parent, action = _branches(summands, order[depth], len(nodes))
-            size = width * (systems.forms.shape[1] + summands.choices[order[depth]])
+            size = _entries(summands, systems, order[depth])
             for part in batches(np.full(len(parent), size * 2)):
                 stack.append((depth, nodes, codes, systems, parent[part], action[part]))
 
-    branch(0, *_root(nursery), Systems.blank(width, summands.loss))
+    branch(0, *_root(nursery), Systems.blank(summands.loss, signed=signed))
     with Progress("Finding vertices") as progress:
         while stack:
             depth, nodes, codes, systems, parent, action = stack.pop()
             x, before = order[depth], len(nursery.leaves)
-            systems = _choosing(summands, systems.take(parent), x, action, signed)
+            systems = _choosing(summands, systems.take(parent), x, action)
             kept = systems.solvable()
             parent, action = parent[kept], action[kept]
             if kept.any():
@@ -84,33 +81,54 @@ def search(nursery: Nursery, *, signed: bool) -> None:
             progress.advance(len(nursery.leaves) - before)
 
 
-def _choosing(summands: Summands, systems: Systems, x: int, action: Array, signed: bool) -> Systems:
-    """Each system with the demand that its action be best at x. A signed p is a difference."""
+def _choosing(summands: Summands, systems: Systems, x: int, action: Array) -> Systems:
+    """Each system with the demand that its action be best at x."""
     options = np.flatnonzero(summands.distinct[x])
     others = options[np.nonzero(options != action[:, None])[1]].reshape(len(action), -1)
-    edges = summands.edges(np.array(x), action[:, None], others)
-    return systems.extended(np.c_[edges, -edges] if signed else edges)
+    return systems.extended(summands.edges(np.array(x), action[:, None], others))
 
 
-def _check_growth(summands: Summands, limit: int, signed: bool) -> None:
-    """Refuse a sum that is many times too large, from a search that follows a sample of its nodes.
+def _entries(summands: Summands, systems: Systems, x: int) -> int:
+    """The size of one system, once it has the forms of x."""
+    return int(len(summands.loss) * (systems.forms.shape[1] + summands.choices[x]))
 
-    The share of a sample's children that are vertices estimates the growth at each observation.
-    Only some states and observations are used, which never adds a vertex.
+
+@np.errstate(all="ignore")
+def sample_search(
+    summands: Summands, rng: np.random.Generator, enough: float, *, signed: bool
+) -> float:
+    """A `Sampler` that follows some of the search's nodes, each standing for those left out.
+
+    It works in floats. Only a proved vertex counts, so rounding can only lower the count.
     """
-    rng = np.random.default_rng(0)
-    summands = summands.seen_from(rng.permutation(len(summands.loss))[:_SAMPLED_STATES])
-    order = rng.permutation(np.flatnonzero(summands.choices > 1))[:_SAMPLED_OBSERVATIONS]
-    if not may_exceed(summands.choices[order], len(summands.loss), _FAR_OVER * limit):
-        return
-    systems, count = Systems.blank(len(summands.loss) * (1 + signed), summands.loss), 1.0
-    for x in order.tolist():
-        parent, action = _branches(summands, x, len(systems.forms))
-        sample = rng.permutation(len(parent))[:_SAMPLE]
-        systems = _choosing(summands, systems.take(parent[sample]), x, action[sample], signed)
-        kept = systems.solvable()
-        systems, count = systems.take(kept), count * summands.choices[x] * kept.mean()
-        if count > _FAR_OVER * limit:
-            refuse(limit)
-        if not count:
-            return
+    summands = summands.in_numbers(summands.likelihood, summands.loss)
+    systems, weights = Systems.blank(summands.loss, signed=signed), np.ones(1)
+    for x in rng.permutation(np.flatnonzero(summands.choices > 1)).tolist():
+        size = np.clip(BATCH // _entries(summands, systems, x), _LEAST_SAMPLE, _SAMPLE)
+        parent, action = _branches(summands, x, len(weights))
+        places = _places(summands, x, systems.points)
+        sample, weights = thinned(weights[parent], 1 / (2 + places.ravel()), size, rng)
+        systems = _choosing(summands, systems.take(parent[sample]), x, action[sample])
+        kept, _ = systems.verdicts(retries=1)
+        systems, weights = systems.take(kept), weights[kept]
+        if not 0 < weights.sum() <= enough:
+            break
+    return float(weights.sum())
+
+
+def _places(summands: Summands, x: int, priors: Array) -> Array:
+    """`[prior, distinct action]`: how many actions do better at x."""
+    regret = above_least(summands.loss[:, summands.distinct[x]])
+    return np.asarray(((priors * summands.likelihood[:, x]) @ regret).argsort().argsort())
+
+
+def rule_systems(
+    nursery: Nursery, leaves: Array, *, signed: bool
+) -> Iterator[tuple[slice, Systems]]:
+    """In batches, the demands that the rule at each leaf alone be best."""
+    if len(leaves):
+        tree, summands = nursery.tree(), nursery.summands
+        for part in batches(np.full(len(leaves), summands.edge_count * len(summands.loss))):
+            rules = tree.rules(leaves[part]).astype(int)
+            x, others = summands.rivals(rules)
+            yield part, Systems.of(summands.edges(x, rules[:, x], others), signed=signed)

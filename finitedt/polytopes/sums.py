@@ -9,11 +9,15 @@ import numpy as np
 from ..model.numbers import Array, above_least, frozen, is_exact, scaled
 from .arithmetic import batches, plain, working
 from .limits import MAX_VERTICES, check_size, may_exceed
-from .overlay import overlay, suits_overlay
-from .search import every_rule, search
+from .overlay import overlay, sample_overlay, suits_overlay
+from .search import every_rule, sample_search, search
 from .span import spanning_states
 from .summands import Summands
 from .tree import Nursery, RuleTree
+
+_PART_STATES = 16, 32
+_PART_LOSSES = 2000
+_SPARE = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +49,14 @@ class Vertices:
 
 def all_vertices(summands: Summands, limit: int) -> tuple[Vertices, Array]:
     """The vertices of the sum, and its `spanning_states`."""
-    check_size(summands, limit, signed=True)
+    _check_part(summands, limit, signed=True)
     states = spanning_states(summands)
     return _vertices(summands, _grow_all(summands, states, limit)), states
 
 
 def lower_vertices(summands: Summands, limit: int) -> Vertices:
     """The vertices that minimise `p @ risk` for some p > 0."""
-    check_size(summands, limit, signed=False)
+    _check_part(summands, limit, signed=False)
     return _vertices(summands, _grow(summands, limit, signed=False))
 
 
@@ -63,15 +67,36 @@ def _grow_all(summands: Summands, states: Array, limit: int) -> Nursery:
 
 
 def _grow(summands: Summands, limit: int, *, signed: bool) -> Nursery:
-    if is_exact(summands.loss) and may_exceed(summands.choices, len(summands.loss), limit):
+    if not is_exact(summands.loss):
+        _check(summands, limit, signed)
+    elif may_exceed(summands, limit, signed=signed):
         # Floats reach the limit many times sooner.
         _grow(_rounded(summands), limit, signed=signed)
     method = overlay if suits_overlay(summands, signed=signed) else search
     return summands.computed(partial(_grown, partial(method, signed=signed), limit))
 
 
+def _check_part(summands: Summands, limit: int, *, signed: bool) -> None:
+    """Refuse a sum for the size of a part: fewer states or observations never add a vertex."""
+    rng, (states, observations) = np.random.default_rng(0), summands.likelihood.shape
+    kept = min(states, int(np.clip(_PART_LOSSES // summands.loss.shape[1], *_PART_STATES)))
+    # In general position, n observations make about n ** (states - 1) vertices.
+    enough = int(_SPARE * limit ** (1 / np.clip(kept - 1, 1, 8)))
+    if states > kept or observations > enough:
+        seen, x = rng.permutation(states)[:kept], rng.permutation(observations)[:enough]
+        tables = summands.likelihood[np.ix_(seen, x)], summands.loss[seen]
+        _check(_rounded(Summands.of(*tables, summands.distinct[x])), limit, signed)
+
+
+def _check(summands: Summands, limit: int, signed: bool) -> None:
+    # With two states the whole work is a sort, and a sample would save little of it.
+    if len(summands.loss) > 2 and may_exceed(summands, limit, signed=signed):
+        sampler = sample_overlay if suits_overlay(summands, signed=signed) else sample_search
+        check_size(summands, limit, partial(sampler, signed=signed))
+
+
 def _rounded(summands: Summands) -> Summands:
-    regret = above_least(summands.loss)
+    regret = above_least(summands.loss / 2)
     return Summands.of(scaled(summands.likelihood, 0), scaled(regret, 1), summands.distinct)
 
 

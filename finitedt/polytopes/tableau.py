@@ -10,11 +10,11 @@ import numpy as np
 
 from ..model.numbers import Array
 from .arithmetic import alike, is_rounded, signs
-from .twins import drop_residue, shaken, twin_count, uncertainty
+from .twins import drop_residue, shaken, uncertainty
 
 SOLVED, STUCK = -1, -2
 
-_PATIENCE = 50
+_SPARE_PIVOTS = 16
 
 
 @dataclass(eq=False)
@@ -29,23 +29,19 @@ class Tableaux:
     rows: Array
     columns: Array
     """The labels, `[tableau, row]` and `[tableau, column]`."""
+    free: int = 0
+    """The labels under this may take any sign."""
 
     @classmethod
-    def of(cls, forms: Array) -> "Tableaux":
+    def of(cls, forms: Array, *, signed: bool = False) -> "Tableaux":
         """From the coefficients `[tableau, twin, form, state]`."""
         count, _, size, states = forms.shape
         labels = np.tile(np.arange(states + size), (count, 1))
-        return cls(forms, labels[:, states:], labels[:, :states])
-
-    @classmethod
-    def blank(cls, states: int, model: Array) -> "Tableaux":
-        """One tableau with no form yet, in the working numbers of `model`."""
-        values = np.zeros((1, twin_count(model), 0, states), dtype=model.dtype)
-        return cls(values, np.zeros((1, 0), dtype=int), np.arange(states)[None])
+        return cls(forms, labels[:, states:], labels[:, :states], states * signed)
 
     def take(self, chosen: Array) -> "Tableaux":
         """A copy of some of the tableaux."""
-        return Tableaux(self.values[chosen], self.rows[chosen], self.columns[chosen])
+        return Tableaux(self.values[chosen], self.rows[chosen], self.columns[chosen], self.free)
 
     def extended(self, forms: Array) -> "Tableaux":
         """With further forms `[tableau, form, state]`, put in terms of the present columns."""
@@ -62,9 +58,8 @@ class Tableaux:
                 values[:, 0], abs(direct[:, 0]) + abs(through[:, 0]) @ abs(self.values[:, 0])
             )
         labels = np.tile(known + np.arange(size), (count, 1))
-        return Tableaux(
-            np.concatenate([self.values, values], axis=2), np.c_[self.rows, labels], self.columns
-        )
+        values = np.concatenate([self.values, values], axis=2)
+        return Tableaux(values, np.c_[self.rows, labels], self.columns, self.free)
 
     def signs(self) -> Array:
         """`[tableau, row, column]`, with 0 for a tie."""
@@ -99,29 +94,40 @@ class Tableaux:
                 sizes = np.where(accuracy * 100 >= accuracy.max(), sizes, 0)
             self.pivot(row[[sizes.argmax()]], column[[sizes.argmax()]])
 
-    def solve(self, strict: int | None = None) -> Array:
+    def solve(self, strict: int | None = None, *, effort: int = 10) -> Array:
         """Seek p with every form >= 0, and > 0 for the labels under `strict` (by default all).
 
         Returns for each tableau `SOLVED`, a row that proves it impossible, or `STUCK` if rounding
-        makes it cycle. Form k is asked to be at least `e ** k` for an infinitesimal e, and pivots
-        follow Bland's rule.
+        makes it cycle. Form k is asked to be at least `e ** k` for an infinitesimal e. This is the
+        dual simplex method, with costs that favour large pivots. If that stalls in exact numbers,
+        Bland's rule ends it.
         """
         labels = self.rows.shape[1] + self.columns.shape[1]
-        strict = labels if strict is None else strict
+        strict, patience = (
+            labels if strict is None else strict,
+            effort * (2 * self.columns.shape[1] + _SPARE_PIVOTS),
+        )
         proof = np.full(len(self.rows), STUCK)
-        going, part = np.arange(len(proof)), self
-        for _ in range(_PATIENCE * labels) if is_rounded(self.values) else itertools.count():
+        going, part, costs = np.arange(len(proof)), self, abs(self.values[:, 0]).max(axis=1)
+        for turn in range(patience) if is_rounded(self.values) else itertools.count():
             sides = part.signs()
-            row = _first_violated(part, sides, strict)
-            raises = sides[np.arange(len(row)), row] > 0
+            row = _violated(part, sides, strict, bland=turn >= patience)
+            own = sides[np.arange(len(row)), row]
+            free = (own != 0) & (part.columns < self.free)
+            raises = np.where(free.any(axis=1, keepdims=True), free, own > 0)
             on = (row >= 0) & raises.any(axis=1)
             proof[going[~on]] = row[~on]
-            self._put(going[~on], part.take(~on))
+            if part is not self:
+                self._put(going[~on], part.take(~on))
             if not on.any():
                 break
-            column = np.where(raises, part.columns, labels).argmin(axis=1)
-            going, part = going[on], part.take(on)
-            part.pivot(row[on], column[on])
+            going, part, row, raises = going[on], part.take(on), row[on], raises[on]
+            if turn < patience:
+                slopes = part.values[np.arange(len(row)), 0, row]
+                column, costs = _ratio_test(costs[on], slopes, raises, free[on].any(axis=1))
+            else:
+                column = np.where(raises, part.columns, labels).argmin(axis=1)
+            part.pivot(row, column)
         return proof
 
     def _put(self, places: Array, part: "Tableaux") -> None:
@@ -134,8 +140,12 @@ class Tableaux:
         rows, columns = (alike(0 * labels, values) for labels in (self.rows, self.columns))
         for column in np.argsort(self.columns, axis=1).T:
             slopes, most = values[each, :, column], columns.max(axis=1, keepdims=True) + 1
-            room = np.where(slopes < 0, rows / np.where(slopes < 0, -2 * slopes, 1), most)
-            columns[each, column] = step = np.c_[room, most].min(axis=1)
+            falling = (slopes < 0) & (self.rows >= self.free)
+            room = np.where(falling, rows / np.where(falling, -2 * slopes, 1), most)
+            step = np.c_[room, most].min(axis=1)
+            columns[each, column] = step = np.where(
+                self.columns[each, column] < self.free, 0 * step, step
+            )
             rows = rows + slopes * step[:, None]
         order = np.argsort(np.c_[self.rows, self.columns], axis=1)[:, : columns.shape[1]]
         return np.take_along_axis(np.c_[rows, columns], order, axis=1)
@@ -150,13 +160,32 @@ class Tableaux:
         return weights[:, states:]
 
 
-def _first_violated(tableaux: Tableaux, sides: Array, strict: int) -> Array:
-    """The row of least label that is under its bound in each tableau, or `SOLVED`."""
+def _violated(tableaux: Tableaux, sides: Array, strict: int, *, bland: bool) -> Array:
+    """A row that is under its bound in each tableau, or `SOLVED`.
+
+    Bland's rule takes the least label. Otherwise a row that no column raises comes first, and then
+    the one that is furthest under.
+    """
     rows, columns = tableaux.rows, tableaux.columns[:, None]
     rising, falling = (
         np.where(flags, columns, strict).min(axis=2, initial=strict)
         for flags in (sides > 0, sides < 0)
     )
-    violated = np.minimum(falling, rows) < rising
-    first = np.where(violated, rows, np.iinfo(rows.dtype).max).argmin(axis=1)
+    depth = np.minimum(falling, rows)
+    # A row with a part in a free column takes that column's place, so that the rest are bounded.
+    violated = ((depth < rising) | (rising < tableaux.free)) & (rows >= tableaux.free)
+    order = rows if bland else np.where((sides > 0).any(axis=2), depth, -1)
+    first = np.where(violated, order, np.iinfo(rows.dtype).max).argmin(axis=1)
     return np.where(violated.any(axis=1), first, SOLVED)
+
+
+@np.errstate(all="ignore")
+def _ratio_test(costs: Array, slopes: Array, raises: Array, free: Array) -> tuple[Array, Array]:
+    """The column that raises each row most cheaply, and the costs after that pivot."""
+    each, ratios = np.arange(len(costs)), costs / np.where(raises, abs(slopes), 1)
+    column = np.lexsort((ratios, ~raises))[:, 0]
+    step = ratios[each, column]
+    # A cost that fell to zero would leave every later choice to chance.
+    costs = np.maximum(costs - np.where(free, 0, step)[:, None] * slopes, costs / 10**9)
+    costs[each, column] = step
+    return column, costs

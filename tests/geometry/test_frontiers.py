@@ -11,7 +11,7 @@ from finitedt.polytopes import overlay
 
 import oracle
 from certificates import check_bayes, check_witness, exactly, slack
-from problems import both_kinds, tied_tables, wild_tables
+from problems import both_kinds, light_tables, tied_tables, wild_tables
 from workloads import generic
 
 
@@ -53,7 +53,7 @@ def test_agrees_with_brute_force(seed, monkeypatch):
     good = {risk_of[rule] for face in faces for rule in face}
     corners = sorted(point for point in good if not oracle.in_hull(points - {point}, point))
     for most_states, problem in itertools.product([6, 0], both_kinds(loss, likelihood)):
-        monkeypatch.setattr(overlay, "MOST_STATES", most_states)
+        monkeypatch.setattr(overlay, "MAX_STATES", most_states)
         frontier = fdt.frontier(problem)
         found = [risk_of[rule.actions] for rule in frontier.vertex_rules]
         assert sorted(found) == corners
@@ -161,3 +161,19 @@ def test_a_vertex_is_named_by_position():
     assert frontier.region(-1).tolist() == frontier.region(len(frontier.vertices) - 1).tolist()
     with pytest.raises(IndexError, match="no vertex 9 among 5 vertices"):
         frontier.region(9)
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        *(light_tables(seed, 5, 1, 3) for seed in (62, 79, 158, 303)),
+        wild_tables(197, 5, 4, 3),
+        wild_tables(3011, 5, 4, 3),
+    ],
+)
+def test_a_sliver_between_nearly_equal_walls_adds_no_vertex(tables):
+    exact, rounded = both_kinds(*tables)
+    for call in fdt.frontier, fdt.risk_set:
+        true, found = ({rule.actions for rule in call(p).vertex_rules} for p in (exact, rounded))
+        assert found <= true
+    assert all(fdt.admissibility(rounded, rule) for rule in fdt.frontier(rounded).vertex_rules)

@@ -61,7 +61,7 @@ def test_agrees_with_brute_force(seed, monkeypatch):
     corners = {point for point in points if not oracle.in_hull(points - {point}, point)}
     facets = facets_by_brute_force(both_kinds(*tables)[0], corners)
     for most_states, problem in itertools.product([6, 0], both_kinds(*tables)):
-        monkeypatch.setattr(overlay, "MOST_STATES", most_states)
+        monkeypatch.setattr(overlay, "MAX_STATES", most_states)
         risks = fdt.risk_set(problem)
         found = [risk_of[rule.actions] for rule in risks.vertex_rules]
         assert sorted(found) == sorted(corners)

@@ -5,7 +5,6 @@ import pytest
 
 from finitedt import polytopes
 from finitedt.polytopes import arithmetic
-from finitedt.polytopes.limits import check_size
 from finitedt.polytopes.summands import Summands
 from finitedt.polytopes.sums import lower_vertices
 
@@ -56,12 +55,3 @@ def test_a_cell_with_more_walls_than_a_word_has_bits():
     angles = np.linspace(0, 2 * np.pi, 71)[1:] + np.array([[0], [2], [4]]) * np.pi / 3
     # Seventy actions around a cheaper one, whose cell they all border.
     assert len(keys(np.c_[np.zeros(3), np.cos(angles) + 0.1], np.ones((3, 1)))) == 71
-
-
-@pytest.mark.parametrize("signed", [False, True])
-def test_random_priors_refuse_a_huge_sum_and_no_other(signed):
-    loss, likelihood = generic(10, 100, 10)
-    with pytest.raises(ValueError, match="more than 50,000 vertices"):
-        check_size(Summands.of(likelihood, loss), 50_000, signed=signed)
-    # Equal observations add no vertex, however many there are.
-    check_size(Summands.of(np.tile(likelihood[:, :2], 50), loss), 100, signed=signed)
