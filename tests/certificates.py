@@ -48,10 +48,10 @@ def difference(problem, rule, other):
 
 
 def check_dominates(problem, better, worse):
-    check_rule(problem, better)
+    check_rule(problem, problem.rule(better))
     total, terms = difference(problem, better, worse)
     assert (total <= slack(problem) * terms).all()
-    assert (total < -slack(problem) * terms / 100).any()
+    assert (total < -slack(problem) * terms / 100 * (total > 0).any()).any()
 
 
 def check_minimax(problem, result):

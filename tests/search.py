@@ -59,8 +59,6 @@ def admissibility(exact, rounded, rng, tied):
             check_witness(problem, verdict.rule, verdict.witness)
         else:
             assert fdt.admissibility(problem, verdict.dominated_by)
-        # At wild scales the dominating rule may have no float form.
-        if not verdict and (tied or problem.exact):
             check_dominates(problem, verdict.dominated_by, verdict.rule)
     # At wild scales a tie can make a rule dominated in floats alone.
     assert bool(found) == bool(true) or (not tied and not found)
@@ -91,11 +89,28 @@ def frontier(exact, rounded, rng, tied):
     true, found = fdt.frontier(exact), fdt.frontier(rounded)
     assert not tied or len(found.vertices) == len(true.vertices)
     assert not tied or len(found.faces) == len(true.faces)
+    assert actions(found.vertex_rules) <= actions(true.vertex_rules)
     prior = tied_prior(rng, len(exact.states))
     assert close(min(exactly(found.vertices) @ prior), fdt.bayes(exact, prior).value, exact)
+    assert all(any(rule in face for face in found.faces) for rule in found.vertex_rules)
+    face = found.faces[rng.integers(len(found.faces))]
+    centre = rounded.rule(matrix=face.tied / face.tied.sum(axis=1, keepdims=True))
+    check_witness(rounded, centre, face.prior)
+    assert fdt.admissibility(rounded, centre)
 
 
-CHECKS = bayes, minimax, deterministic, admissibility, restricted, infinite, frontier
+def risk_set(exact, rounded, rng, tied):
+    if len(exact.actions) ** len(exact.observations) > 300:
+        return
+    true, found = (actions(fdt.risk_set(problem).vertex_rules) for problem in (exact, rounded))
+    assert found == true if tied else found <= true
+
+
+def actions(rules):
+    return {rule.actions for rule in rules}
+
+
+CHECKS = bayes, minimax, deterministic, admissibility, restricted, infinite, frontier, risk_set
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

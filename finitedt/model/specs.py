@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .labels import Labels, is_pandas, label_array, locate, order, plain, quote, read_labels
-from .numbers import Array
+from .numbers import Array, floats, keep_positive
 from .rule import Rule
 from .tables import Table, read_table
 
@@ -15,7 +15,10 @@ def read_matrix(matrix: Any, observations: Labels, actions: Labels, exact: bool)
     """A rule's matrix from a table or from another rule."""
     nouns = "observation", "action"
     if isinstance(matrix, Rule):
-        table = Table("rule", nouns, matrix.matrix, (matrix.observations, matrix.action_labels))
+        cells = matrix.matrix
+        if matrix.exact and not exact:
+            cells = keep_positive(floats(cells), cells > 0)
+        table = Table("rule", nouns, cells, (matrix.observations, matrix.action_labels))
     else:
         table = read_table(matrix, "rule matrix", *nouns)
     return table.arranged(observations, actions).probabilities(exact)

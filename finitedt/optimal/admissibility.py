@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..model.numbers import Array, full, like_if_held, shares
+from ..model.numbers import Array, full, is_exact, like_if_held, shares
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, by_state
 from ..model.rule import Rule
+from ..programs.errors import SolverError
 from ..programs.program import Program, Region, Solution
 from ..programs.watch import Watch
+
+_MAX_IMPROVEMENTS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,7 +22,8 @@ class Admissibility(Report):
     witness: Array | None
     """A prior with no zero weight for which the rule is Bayes; `None` if it is dominated."""
     dominated_by: Rule | None
-    """An admissible rule that dominates it; `None` if it is admissible."""
+    """An admissible rule that dominates it; `None` if it is admissible. It is in fractions, even
+    for a float problem, if it needs a probability such as `0.5 + 1e-38`."""
     rule: Rule
     problem: Problem
 
@@ -59,15 +63,28 @@ def improve(problem: Problem, rule: Any, watch: Watch | None = None) -> tuple[Ru
     Minimises the summed risk with the rule's own risks as caps. One plus the caps' duals is the
     witness. Actions that risk an infinite loss are barred.
     """
+    visited = [problem.rule(rule)]
+    while len(visited) <= _MAX_IMPROVEMENTS:
+        solution = _improvement(problem, visited[-1], watch)
+        witness = like_if_held(shares(solution.weights), problem.loss)
+        if not solution.signs.any():
+            return visited[-1], witness
+        better = Rule(problem.observations, problem.actions, solution.matrix, solution.matrix)
+        # Float ties are not transitive, so a pivoted rule is put to the same test again.
+        if better.exact or not is_exact(solution.weights) or better in visited:
+            return better, witness
+        visited.append(better)
+    raise SolverError("rounding keeps improving this rule; try exact=True")
+
+
+def _improvement(problem: Problem, rule: Rule, watch: Watch | None) -> Solution:
     from ..programs.solve import solve
 
-    rule, loss = problem.rule(rule), problem.finite_loss
+    loss = problem.finite_loss
     region = Region.between(full(len(loss), 1, loss))
     kernel, barred = problem.experiment.kernel, problem.risks_infinity()
     program = Program(loss, kernel, problem.risk(rule), region, barred, anchor=rule.matrix)
-    solution = solve(program, watch=watch)
-    better = problem.valid_rule(solution.matrix) if solution.excess.any() else rule
-    return better, like_if_held(shares(solution.weights), loss)
+    return solve(program, watch=watch)
 
 
 def admissible_optimum(
@@ -77,4 +94,5 @@ def admissible_optimum(
     states, rule = len(problem.states), problem.valid_rule(solution.matrix)
     if solution.witness is not None:
         return rule, like_if_held(shares(solution.witness[:states]), problem.loss)
-    return improve(problem, rule, watch)
+    better, witness = improve(problem, rule, watch)
+    return problem.rule(better), witness

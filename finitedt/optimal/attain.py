@@ -34,4 +34,4 @@ def rule_at(problem: Problem, point: Any) -> Rule | None:
         )
     except Infeasible:
         return None
-    return None if solution.excess.any() else problem.valid_rule(solution.matrix)
+    return None if solution.signs.any() else problem.valid_rule(solution.matrix)

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..model.numbers import Array, Number, full, scalar, sign
+from ..model.numbers import Array, Number, scalar, sign
 from ..model.problem import Problem, require_problem
 from ..model.report import Grid, Part, Report, show
 from ..model.rule import Rule
 from ..model.specs import rule_specs
+from ..programs.pricing import risk_difference
 from .bayes import bayes
-
-_BLOCK = 2**22
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,20 +89,9 @@ def _beats(problem: Problem, weights: Array, rule: Rule, other: Rule) -> bool:
 
 
 def _difference(problem: Problem, weights: Array, rule: Rule, other: Rule) -> tuple[Number, Array]:
-    """The Bayes risk of a rule less another's, and the sign of that in each state.
-
-    It is summed over the moves from one to the other, so what they share costs no digits.
-    """
-    loss, states = problem.finite_loss, np.arange(len(weights))
-    shift, key = rule.matrix - other.matrix, other.matrix.argmax(axis=1)
-    shift[np.arange(len(key)), key] = 0
-    moves = np.argwhere(shift != 0)
-    gaps, terms = full((2, len(states)), 0, loss)
-    for part in np.array_split(moves, 1 + len(moves) * len(states) // _BLOCK):
-        x, a = part.T
-        parts = problem.experiment.kernel.block(states, x) * shift[x, a]
-        parts = parts * (loss[:, a] - loss[:, key[x]])
-        gaps, terms = gaps + parts.sum(axis=1), terms + abs(parts).sum(axis=1)
+    """The Bayes risk of a rule less another's, and the sign of that in each state."""
+    kernel = problem.experiment.kernel
+    gaps, terms = risk_difference(problem.finite_loss, kernel, rule.matrix, other.matrix)
     gap = weights @ gaps
     is_tie = not sign(np.asarray(gap), np.asarray(weights @ terms))
     return scalar(0 * abs(gap) if is_tie else gap), sign(gaps, terms)

@@ -199,7 +199,7 @@ def _solved_on(program: Program, rows: Array) -> Solution:
     region = Region.between(full(len(rows), 0, loss)).summing_to_one(loss[:, 0] > 0)
     found = solve(Program(loss, Dense(laws), caps, region))
     weights, signs = full(len(program.loss), 0, found.weights), np.full(len(program.loss), -1)
-    weights[rows], signs[rows] = found.weights, found.excess
+    weights[rows], signs[rows] = found.weights, found.signs
     test = keep_positive(floats(found.matrix), found.matrix > 0)
     return Solution(test, weights, floats(found.relief), signs)
 

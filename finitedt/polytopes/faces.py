@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..model.numbers import Array, is_exact
+from ..model.numbers import Array, is_exact, like, scaled, scaled_product
 from ..model.progress import Progress
-from .arithmetic import is_decimal, plain
+from .arithmetic import plain
 from .masks import admissible_masks
 from .overlay import suits_overlay
 from .patches import Patch, Quilt, Tied, Ties, cell_corners, largest
@@ -17,8 +17,8 @@ from .summands import Summands
 from .sums import Vertices
 from .twins import for_pivoting
 
-_FAINT = 20
-"""A term under `exp(-_FAINT)` of another could hide in a tie."""
+_FAINT = 1e-9
+"""A term under this share of another could hide in a tie."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -101,20 +101,22 @@ def _positive_faces(cell: list[Patch]) -> list[tuple[Patch, int]]:
 
 
 def _may_be_dominated(summands: Summands, patch: Patch, joined: int) -> bool:
-    """Whether a face has more ties than it takes to fix its point, with a faint term in one.
+    """Whether a mix of a face's ties cancels under its weights, with a faint term in one.
 
     Rounded ties can cancel in the heavy states and all lose in one of tiny weight, so that a
     mixture of them is dominated in spite of its witness.
     """
-    if is_exact(summands.loss) or len(patch.ties) <= max(1, len(patch.ray) - joined):
+    if is_exact(summands.loss) or len(patch.ties) <= 1:
         return False
-    if is_decimal(patch.ray):
-        return True
+    if not summands.is_wide and len(patch.ties) <= len(patch.ray) - joined:
+        return False
     x, own, other = np.array(list(patch.ties)).T
-    gaps = abs(summands.loss.T[other] / 2 - summands.loss.T[own] / 2)
-    with np.errstate(divide="ignore"):
-        logs = np.log(patch.ray) + np.log(summands.likelihood.T[x]) + np.log(gaps)
-    return bool((np.isfinite(logs) & (logs < logs.max(axis=1, keepdims=True) - _FAINT)).any())
+    gaps = summands.loss[:, other] / 2 - summands.loss[:, own] / 2
+    weights = plain(patch.ray)[:, None]
+    factors = weights, like(summands.likelihood[:, x], weights), like(gaps, weights)
+    terms = scaled(scaled_product(*factors), axis=0)
+    is_faint = (abs(terms) < _FAINT) & (weights != 0) & (factors[1] != 0) & (gaps != 0)
+    return bool(is_faint.any() and np.linalg.matrix_rank(terms, tol=_FAINT) < len(x))
 
 
 def _admissible_parts(summands: Summands, limit: int, tied: Tied) -> list[Tied]:

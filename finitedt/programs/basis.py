@@ -11,9 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from ..model.numbers import Array, infinite, scaled, tolerance
+from ..model.numbers import Array, full, infinite, keep_positive, like, scaled, tolerance
 from .program import CAP_ROUNDING, Program
-from .rationals import ONE, ZERO, flushed, product, rationals, solve, solve_noisy, zeros
+from .rationals import (
+    ONE,
+    ZERO,
+    as_fractions,
+    flushed,
+    product,
+    rationals,
+    solve,
+    solve_noisy,
+    zeros,
+)
 
 _PIVOT = 1e-9
 
@@ -80,6 +90,11 @@ class Basis:
         """The observations that have a basic move."""
         return sorted({self.move(c)[0] for c in self.columns if c >= self.reliefs})
 
+    @property
+    def keys(self) -> list[int]:
+        """The key at each of `mixed`, as a column."""
+        return [self.column(x, int(self.key[x])) for x in self.mixed]
+
     def is_free(self, column: int) -> bool:
         return column < self.reliefs and bool(self.free[column])
 
@@ -116,6 +131,17 @@ class Basis:
         push[states, np.arange(len(states))] = -ONE
         basic, keys = zeros(len(self.columns), len(states)), zeros(len(self.mixed), len(states))
         return self._respond(push, abs(push), basic, keys)
+
+    def matrix(self, values: Change, model: Array) -> Array:
+        """The rule at the vertex, in the kind of number of `model`."""
+        matrix = full((len(self.key), self.actions), 0, model)
+        matrix[np.arange(len(matrix)), self.key] = like(1, model).item()
+        columns = np.array(self.columns + self.keys, dtype=np.intp)
+        is_move = columns >= self.reliefs
+        amounts = as_fractions(np.r_[values.basic[:, 0], values.keys[:, 0]][is_move])
+        moves = columns[is_move] - self.reliefs
+        matrix.flat[moves] = keep_positive(like(amounts, model), amounts > 0)
+        return matrix
 
     def residual(self, values: Change) -> tuple[Array, Array]:
         """e recomputed from the values as they were flushed, and its absolute terms."""

@@ -1,6 +1,7 @@
 """Finishing a program by exact pivoting: first an optimal vertex, then an admissible one."""
 
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,14 @@ from .errors import SolverError
 from .program import Program, Solution
 from .rationals import ONE, ZERO, as_fractions
 from .simplex import Simplex
-from .swaps import improving_swap
+from .verdict import verdict
 from .watch import Watch
 
 MAX_ENTRIES = 20_000_000
 """The most entries of a likelihood or a loss that are turned into rationals."""
 
 _DOUBLINGS = 12
-_MOST_SWAPS = 100
+_FAINT = Fraction(1, 10**9)
 
 
 def pivot(program: Program, guess: Guess, watch: Watch) -> Solution:
@@ -29,12 +30,23 @@ def pivot(program: Program, guess: Guess, watch: Watch) -> Solution:
             "floats could not prove an answer, and the problem is past the limit of "
             f"{MAX_ENTRIES:,} entries in a table for exact pivoting"
         )
-    if program.anchor is not None:
-        return _improved(program, program.anchor, guess, watch)
     simplex = Simplex(program, guess)
     values = simplex.run(watch)
-    solution, weights = simplex.solution(values), simplex.weights
-    if observations * actions == 1 or np.any(program.region.lower < 0):
+    if program.anchor is not None:
+        solution = verdict(simplex, values, watch) if simplex.noise else simplex.solution(values)
+        return replace(solution, witness=solution.weights)
+    solution = _admissible(simplex, values, watch)
+    # A weight that is lost in the rounding of the others can hide a domination.
+    witness = solution.witness
+    if simplex.noise and witness is not None and witness.min() < _FAINT * witness.max():
+        return replace(solution, witness=None)
+    return solution
+
+
+def _admissible(simplex: Simplex, values: Change, watch: Watch) -> Solution:
+    """From an optimal vertex, an optimal one with a witness, or else the same one without."""
+    program, solution, weights = simplex.program, simplex.solution(values), simplex.weights
+    if program.shape[1:] == (1, 1) or np.any(program.region.lower < 0):
         return solution
     # Among float ties, a gain in a light state is lost in the rounding of the heavy ones.
     if simplex.noise and simplex.has_ties():
@@ -46,29 +58,6 @@ def pivot(program: Program, guess: Guess, watch: Watch) -> Solution:
         values = tilt.break_ties(values, watch)
     vertex = simplex.solution(values)
     return replace(vertex, weights=solution.weights, witness=tilt.witness(values))
-
-
-def _improved(program: Program, anchor: Array, guess: Guess, watch: Watch) -> Solution:
-    """Pivot, and go on from each swap that pivoting missed.
-
-    Pivoting can undo a swap for a gain too minute to store. The rule after the swap then stands.
-    """
-    visited = [(anchor, np.zeros(len(program.loss), dtype=bool))]
-    while len(visited) <= _MOST_SWAPS:
-        rule, gains = visited[-1]
-        simplex = Simplex(replace(program, anchor=rule), guess)
-        solution = simplex.solution(simplex.run(watch))
-        if solution.excess.any():
-            rule, gains = solution.matrix, gains | (solution.excess < 0)
-        if simplex.noise and (swap := improving_swap(simplex, rule)):
-            met = [old for old in visited if np.allclose(old[0], swap[0], rtol=1e-9, atol=0)]
-            if not met:
-                visited.append((swap[0], gains | swap[1]))
-                continue
-            rule, gains = met[0]
-        signs = np.where(gains, -1, 0)
-        return replace(solution, matrix=rule, excess=signs, witness=solution.weights)
-    raise SolverError("rounding keeps improving this rule; try exact=True")
 
 
 class _Tilt:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..model.kernels import Kernel
-from ..model.numbers import FAINT, Array, above_least, scaled_product, sign, tolerance
+from ..model.numbers import FAINT, TIE, Array, above_least, is_exact, scaled_product, sign
 
 _BLOCK = 2**20
 """The most states times pairs of actions that are compared at once."""
@@ -31,6 +31,23 @@ def move_effects(
     return np.asarray(kernel.block(states, seen) * (loss[rows, taken] - loss[rows, dropped]))
 
 
+def risk_difference(loss: Array, kernel: Kernel, rule: Array, other: Array) -> tuple[Array, Array]:
+    """`risk(rule) - risk(other)` for two matrices, and its absolute terms, in each state.
+
+    It is summed over the moves from one rule to the other, so what they share costs no digits.
+    """
+    states, changed = np.arange(len(loss)), np.flatnonzero((rule != other).any(axis=1))
+    shift, key = rule[changed] - other[changed], other[changed].argmax(axis=1)
+    shift[np.arange(len(key)), key] = 0
+    moves = np.argwhere(shift != 0)
+    total, terms = np.zeros((2, len(states)), dtype=loss.dtype)
+    for part in np.array_split(moves, 1 + len(moves) * len(states) // _BLOCK):
+        i, action = part.T
+        parts = move_effects(loss, kernel, states, changed[i], action, key[i]) * shift[i, action]
+        total, terms = total + parts.sum(axis=1), terms + abs(parts).sum(axis=1)
+    return total, terms
+
+
 def best_actions(
     loss: Array, kernel: Kernel, weights: Array, barred: Array | None = None
 ) -> tuple[Array, Array]:
@@ -39,11 +56,11 @@ def best_actions(
     if barred is not None:
         scores[barred.T] = np.inf
     bound = scores.min(axis=0)
-    if tolerance(loss):
-        bound = bound * (1 + _SCREEN * tolerance(loss)) + FAINT
+    if not is_exact(loss):
+        bound = bound * (1 + _SCREEN * TIE) + FAINT
     tied = (scores <= bound).T
     choice = _last(tied)
-    if tolerance(loss):
+    if not is_exact(loss):
         states = np.flatnonzero(weights)
 
         def order(columns: Array, differences: Array) -> Array:

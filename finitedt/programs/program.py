@@ -18,7 +18,7 @@ import numpy as np
 
 from ..model.kernels import Dense, Kernel
 from ..model.numbers import Array, above_least, floats, full, infinite, is_exact, scaled
-from .pricing import move_effects
+from .pricing import risk_difference
 
 RTOL = 1e-7
 """How near a large float program gets to its optimum, unless the caller says otherwise."""
@@ -108,21 +108,10 @@ class Program:
 
     def excess(self, matrix: Array) -> tuple[Array, Array]:
         """A rule's excess in each state, in floats, and the sum of its absolute terms."""
-        if self.anchor is None:
-            parts = self.kernel.expect(matrix) * self.gaps
-            return parts.sum(axis=1), abs(parts).sum(axis=1)
-        changed = np.flatnonzero((matrix != self.anchor).any(axis=1))
-        key = self.anchor[changed].argmax(axis=1)
-        shift = matrix[changed] - self.anchor[changed]
-        excess, terms = np.zeros((2, len(self.loss)))
-        states, (rows, actions) = np.arange(len(excess)), np.nonzero(shift)
-        for part in np.array_split(np.arange(len(rows)), 1 + len(rows) * len(excess) // 2**22):
-            i, a = rows[part], actions[part]
-            parts = (
-                move_effects(self.loss, self.kernel, states, changed[i], a, key[i]) * shift[i, a]
-            )
-            excess, terms = excess + parts.sum(axis=1), terms + abs(parts).sum(axis=1)
-        return excess, terms
+        if self.anchor is not None:
+            return risk_difference(self.loss, self.kernel, matrix, self.anchor)
+        parts = self.kernel.expect(matrix) * self.gaps
+        return parts.sum(axis=1), abs(parts).sum(axis=1)
 
     def in_floats(self) -> "Program":
         """A float program with nearly the same optimal rules, whatever the size of its numbers."""
@@ -145,13 +134,14 @@ class Program:
 class Solution:
     """An optimal rule's `matrix`, the `weights` that prove it, and the `relief`.
 
-    `excess` has the sign of `e` in each state, with 0 for a tie. The weights are fractions if they
-    came from exact pivoting, even for a float program; the rest is in the program's kind of number.
+    `signs` has the sign of `e` in each state, with 0 for a tie. Even for a float program, the
+    weights are fractions if they came from exact pivoting, and so is a matrix that dominates the
+    anchor by moves too minute for floats.
     """
 
     matrix: Array
     weights: Array
     relief: Array
-    excess: Array
+    signs: Array
     witness: Array | None = None
     """Positive weights for which the rule is Bayes too, if they were found on the way."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..model.numbers import FAINT, Array, above_least, full, keep_positive, like, scaled
+from ..model.numbers import FAINT, Array, above_least, like, scaled
 from .basis import Basis, Change, Guess
 from .errors import Infeasible, Unbounded
 from .program import Program, Solution
@@ -119,8 +119,7 @@ class Simplex:
         for column, entry in zip(basis.columns, change.basic[:, place]):
             if not basis.is_free(column):
                 yield column, entry
-        for x, entry in zip(basis.mixed, change.keys[:, place]):
-            yield basis.column(x, int(basis.key[x])), entry
+        yield from zip(basis.keys, change.keys[:, place])
 
     def _set_objective(self) -> None:
         """Find the weights. While a hard cap is broken, the objective is by how much."""
@@ -252,7 +251,7 @@ class Simplex:
         basis = self.basis
         if self.program.anchor is not None and not values.excess.any():
             # The anchor itself is then the solution, so only the weights need to hold up.
-            if not self._proves_anchor():
+            if not self.proves_anchor():
                 return False
         elif not self._is_consistent(values):
             return False
@@ -272,7 +271,7 @@ class Simplex:
             and np.all(abs(self.basis.totals(values) - 1) <= margin)
         )
 
-    def _proves_anchor(self) -> bool:
+    def proves_anchor(self) -> bool:
         """Whether the anchor, if there is one, is as good under the weights as the keys are."""
         anchor, key = self.program.anchor, self.basis.key
         used: Any = [] if anchor is None else np.argwhere(anchor)
@@ -288,20 +287,13 @@ class Simplex:
     def solution(self, values: Change) -> Solution:
         """The vertex and the present weights, for the caller."""
         basis, model = self.basis, self.program.loss
-        matrix = full(self.program.shape[1:], 0, model)
-        matrix[np.arange(len(matrix)), basis.key] = like(1, model).item()
         relief = zeros(basis.reliefs)
-        keys = [basis.column(x, int(basis.key[x])) for x in basis.mixed]
-        for column, value in zip(basis.columns + keys, [*values.basic[:, 0], *values.keys[:, 0]]):
+        for column, value in zip(basis.columns, values.basic[:, 0]):
             if column < basis.reliefs:
                 relief[column] = value
-            else:
-                rounded = like(as_fractions(np.array([value])), model)
-                matrix[basis.move(column)] = keep_positive(rounded, np.array(value > 0))[0]
         excess = values.excess[:, 0]
-        if self.noise and not basis.tolerance and self._proves_anchor():
+        if self.noise and not basis.tolerance and self.proves_anchor():
             excess = np.where(abs(excess) <= self.noise * basis.residual(values)[1], ZERO, excess)
         signs = np.asarray(excess > 0, dtype=int) - np.asarray(excess < 0, dtype=int)
-        return Solution(
-            matrix, as_fractions(self.weights), like(as_fractions(relief), model), signs
-        )
+        weights, relief = as_fractions(self.weights), like(as_fractions(relief), model)
+        return Solution(basis.matrix(values, model), weights, relief, signs)

@@ -87,7 +87,7 @@ def _guess(program: Program, estimate: Solution) -> Guess:
     )
     columns = np.flatnonzero(np.concatenate([reliefs, used.ravel()]))
     spare = np.flatnonzero(np.concatenate([level & ~reliefs, (near & ~used).ravel()]))
-    tight = (weights > region.lower) & (estimate.excess == 0)
-    spare_tight = np.flatnonzero((estimate.excess == 0) & ~tight)[: 20 * len(columns)]
+    tight = (weights > region.lower) & (estimate.signs == 0)
+    spare_tight = np.flatnonzero((estimate.signs == 0) & ~tight)[: 20 * len(columns)]
     spare = spare[: 20 * tight.sum()] if tight.sum() > len(columns) else spare[:0]
-    return Guess(key, columns, np.flatnonzero(tight), spare, spare_tight, estimate.excess > 0)
+    return Guess(key, columns, np.flatnonzero(tight), spare, spare_tight, estimate.signs > 0)

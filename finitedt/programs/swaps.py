@@ -6,6 +6,7 @@ rounding. So each level edge is tried again here, without its minute parts.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,8 @@ _MINUTE = ONE / 10**9
 _CLEAR = ONE / 10**7
 
 
-def improving_swap(simplex: Simplex, anchor: Array) -> tuple[Array, Array] | None:
-    """A rule that dominates the anchor along a level edge, and the states in which it gains."""
+def swaps(simplex: Simplex, anchor: Array) -> Iterator[Array]:
+    """Rules that dominate the anchor along a level edge, before they are rounded."""
     basis = simplex.basis
     effects = basis.effects(basis.columns)
     for columns in simplex.level_columns():
@@ -35,8 +36,7 @@ def improving_swap(simplex: Simplex, anchor: Array) -> tuple[Array, Array] | Non
                     moves = np.array([*basis.columns, column])[kept].tolist()
                     rule = _stepped(simplex, anchor, moves, side * amounts[kept])
                     if rule is not None:
-                        return rule, gains
-    return None
+                        yield rule
 
 
 def _stepped(simplex: Simplex, anchor: Array, moves: list[int], amounts: Array) -> Array | None:

@@ -128,7 +128,7 @@ def grow(
         )
         if strained:
             strains += 1
-            strained = bool(np.any((solution.excess > 0) & np.isinf(program.region.upper)))
+            strained = bool(np.any((solution.signs > 0) & np.isinf(program.region.upper)))
         complete = not len(states) and not moves.any() and not strained
         yield solution, work if complete else None
         if complete or strains > _MOST_STRAINS:

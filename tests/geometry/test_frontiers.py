@@ -177,3 +177,9 @@ def test_a_sliver_between_nearly_equal_walls_adds_no_vertex(tables):
         true, found = ({rule.actions for rule in call(p).vertex_rules} for p in (exact, rounded))
         assert found <= true
     assert all(fdt.admissibility(rounded, rule) for rule in fdt.frontier(rounded).vertex_rules)
+
+
+def test_a_face_whose_ties_cancel_in_the_heavy_states_is_split():
+    problem = fdt.Problem(*light_tables(1005, 9, 1, 3), exact=False)
+    for face in fdt.frontier(problem).faces:
+        assert all(fdt.admissibility(problem, rule) for rule in face.deterministic_rules())

@@ -49,6 +49,7 @@ def test_wild_scales_never_hide_a_domination(seed):
         check_witness(rounded, verdict.rule, verdict.witness)
         assert checked(exact, exact.rule(matrix=matrix))
     else:
+        check_dominates(rounded, verdict.dominated_by, verdict.rule)
         assert fdt.admissibility(rounded, verdict.dominated_by)
 
 
@@ -70,6 +71,34 @@ def test_every_threshold_test_is_admissible():
 
 def test_one_wrong_action_at_an_improbable_observation_is_not():
     assert not checked(binomial_test(100, [0.4, 0.6]), [0.6] + [0.4] * 49 + [0.6] * 51)
+
+
+def test_a_dominating_rule_that_floats_cannot_hold_is_given_in_fractions():
+    problem = binomial_test(100, [0.4, 0.6])
+    matrix = fdt.minimax(problem).rule.matrix.copy()
+    matrix[0] = 0, 1
+    verdict = fdt.admissibility(problem, problem.rule(matrix=matrix))
+    assert 0 < abs(verdict.dominated_by.matrix[50, 0] - Fraction(matrix[50, 0])) < 1e-18
+    check_dominates(problem, verdict.dominated_by, verdict.rule)
+    assert fdt.admissibility(problem, verdict.dominated_by)
+
+
+def test_a_probability_under_the_least_float_stays_positive_when_it_is_rounded():
+    tiny = Fraction(1, 10**400)
+    exact, rounded = both_kinds([[0, 1], [1, 0]])
+    assert rounded.rule(exact.rule(matrix=[[tiny, 1 - tiny]])).matrix.tolist() == [[5e-324, 1]]
+
+
+@pytest.mark.parametrize("tables", [wild_tables(3930, 4, 3, 3), light_tables(215, 6, 5, 4)])
+def test_the_minimax_rule_is_accepted_when_its_witness_spans_thirty_orders(tables):
+    problem = fdt.Problem(*tables, exact=False)
+    assert checked(problem, fdt.minimax(problem).rule)
+
+
+def test_a_dominating_rule_is_improved_until_it_is_accepted():
+    exact, rounded = both_kinds(*light_tables(3530, 6, 5, 4))
+    rule = rounded.rule(matrix=random_rule(np.random.default_rng(3530), exact))
+    assert checked(rounded, fdt.admissibility(rounded, rule).dominated_by)
 
 
 def test_a_tie_in_heavy_states_does_not_hide_a_light_one():
