@@ -48,7 +48,8 @@ def difference(problem, rule, other):
 
 
 def check_dominates(problem, better, worse):
-    check_rule(problem, problem.rule(better))
+    assert (better.matrix >= 0).all()
+    assert (abs(exactly(better.matrix).sum(axis=1) - 1) <= slack(problem)).all()
     total, terms = difference(problem, better, worse)
     assert (total <= slack(problem) * terms).all()
     assert (total < -slack(problem) * terms / 100 * (total > 0).any()).any()

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..model.numbers import Array, full, is_exact, like_if_held, shares
+import numpy as np
+
+from ..model.numbers import Array, fractions, full, is_exact, like_if_held, shares
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, by_state
 from ..model.rule import Rule
@@ -63,18 +65,34 @@ def improve(problem: Problem, rule: Any, watch: Watch | None = None) -> tuple[Ru
     Minimises the summed risk with the rule's own risks as caps. One plus the caps' duals is the
     witness. Actions that risk an infinite loss are barred.
     """
-    visited = [problem.rule(rule)]
+    visited, residues = [problem.rule(rule)], list[Array]()
     while len(visited) <= _MAX_IMPROVEMENTS:
         solution = _improvement(problem, visited[-1], watch)
         witness = like_if_held(shares(solution.weights), problem.loss)
         if not solution.signs.any():
-            return visited[-1], witness
-        better = Rule(problem.observations, problem.actions, solution.matrix, solution.matrix)
+            return _restored(visited[-1], residues), witness
+        better = _with_matrix(visited[0], solution.matrix)
         # Float ties are not transitive, so a pivoted rule is put to the same test again.
-        if better.exact or not is_exact(solution.weights) or better in visited:
+        if problem.exact or not is_exact(solution.weights) or problem.rule(better) in visited:
             return better, witness
-        visited.append(better)
+        visited.append(problem.rule(better))
+        if better.exact:
+            residues.append(better.matrix - fractions(visited[-1].matrix))
     raise SolverError("rounding keeps improving this rule; try exact=True")
+
+
+def _restored(rule: Rule, residues: list[Array]) -> Rule:
+    """The rule with what rounding took from it, wherever its actions are still the same."""
+    if not residues:
+        return rule
+    stored = fractions(rule.matrix)
+    matrix = stored + sum(residues)
+    fits = (np.sign(matrix) == np.sign(stored)).all(axis=1, keepdims=True)
+    return _with_matrix(rule, np.where(fits, matrix, stored))
+
+
+def _with_matrix(rule: Rule, matrix: Array) -> Rule:
+    return Rule(rule.observations, rule.action_labels, matrix, matrix)
 
 
 def _improvement(problem: Problem, rule: Rule, watch: Watch | None) -> Solution:

@@ -95,10 +95,13 @@ def test_the_minimax_rule_is_accepted_when_its_witness_spans_thirty_orders(table
     assert checked(problem, fdt.minimax(problem).rule)
 
 
-def test_a_dominating_rule_is_improved_until_it_is_accepted():
-    exact, rounded = both_kinds(*light_tables(3530, 6, 5, 4))
-    rule = rounded.rule(matrix=random_rule(np.random.default_rng(3530), exact))
-    assert checked(rounded, fdt.admissibility(rounded, rule).dominated_by)
+@pytest.mark.parametrize("seed", [371, 884, 3530])
+def test_a_dominating_rule_is_improved_until_it_is_accepted(seed):
+    exact, rounded = both_kinds(*light_tables(seed, 6, 5, 4))
+    rule = rounded.rule(matrix=random_rule(np.random.default_rng(seed), exact))
+    better = fdt.admissibility(rounded, rule).dominated_by
+    check_dominates(rounded, better, rule)
+    assert fdt.admissibility(rounded, better)
 
 
 def test_a_tie_in_heavy_states_does_not_hide_a_light_one():
