@@ -15,12 +15,12 @@ from ..model.numbers import Array, like
 from ..model.problem import Problem
 from ..model.report import counted, show
 from ..model.rule import Rule
-from .storage import MOST_DIGITS, bounded
+from .storage import MAX_DIGITS, bounded
 
 Axis: TypeAlias = Sequence[Any] | int | None
-"""The labels along an axis, or its length, or `None` for any length up to `MOST_ITEMS`."""
+"""The labels along an axis, or its length, or `None` for any length up to `MAX_ITEMS`."""
 
-MOST_ITEMS = 64
+MAX_ITEMS = 64
 _ROUNDING = Fraction(1, 10**12)
 
 
@@ -50,8 +50,8 @@ class Answer:
             raise ValueError(f"{self.name} {error}") from None
         if infinite and number == math.inf:
             return number
-        if abs(number) >= 10**MOST_DIGITS:
-            raise self._expected(f"a finite number of at most {MOST_DIGITS} digits")
+        if abs(number) >= 10**MAX_DIGITS:
+            raise self._expected(f"a finite number of at most {MAX_DIGITS} digits")
         if not isinstance(self.value, float):
             return bounded(Fraction(number))
         # Float arithmetic leaves 0.30000000000000004 where its user means 3/10.
@@ -101,9 +101,9 @@ class Answer:
             return {self.choice(options)}
         if not isinstance(self.value, list):
             raise self._expected(f"a list of some of {listing(options, 12)}")
-        return {item.choice(options) for item in self.items(max(MOST_ITEMS, len(options)))}
+        return {item.choice(options) for item in self.items(max(MAX_ITEMS, len(options)))}
 
-    def items(self, most: int = MOST_ITEMS) -> list["Answer"]:
+    def items(self, most: int = MAX_ITEMS) -> list["Answer"]:
         """The entries of a list of any length up to `most`, perhaps none."""
         if not isinstance(self.value, list) or len(self.value) > most:
             raise self._expected(f"a list of at most {most} entries")
@@ -117,9 +117,9 @@ class Answer:
         """An entry for each label, from a list in their order or a dict that names them all."""
         if axis is None or isinstance(axis, int):
             values = list(self.value.values()) if isinstance(self.value, dict) else self.value
-            sizes = range(1, MOST_ITEMS + 1) if axis is None else [axis]
+            sizes = range(1, MAX_ITEMS + 1) if axis is None else [axis]
             if not isinstance(values, list) or len(values) not in sizes:
-                raise self._expected(f"a list of {axis or f'1 to {MOST_ITEMS}'} entries")
+                raise self._expected(f"a list of {axis or f'1 to {MAX_ITEMS}'} entries")
             return self._part(values, self.name).items(len(values))
         if isinstance(self.value, dict):
             given = self._keyed(axis)

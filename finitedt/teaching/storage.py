@@ -17,10 +17,10 @@ from ..model.labels import is_pandas, plain
 from ..model.problem import Problem
 from ..model.rule import Rule
 
-MOST_ENTRIES = 20_000
-MOST_DEPTH = 12
-MOST_DIGITS = 100
-MOST_CHARACTERS = 250
+MAX_ENTRIES = 20_000
+MAX_DEPTH = 12
+MAX_DIGITS = 100
+MAX_CHARACTERS = 250
 
 
 def encode(value: Any) -> Any:
@@ -35,8 +35,8 @@ def decode(stored: Any) -> Any:
 
 def bounded(number: Fraction) -> Fraction:
     """The number, unless it is too long to compute with."""
-    if max(abs(number.numerator), number.denominator) >= 10**MOST_DIGITS:
-        raise ValueError(f"the answer has a number past the limit of {MOST_DIGITS} digits")
+    if max(abs(number.numerator), number.denominator) >= 10**MAX_DIGITS:
+        raise ValueError(f"the answer has a number past the limit of {MAX_DIGITS} digits")
     return number
 
 
@@ -96,15 +96,15 @@ class _Walk:
         raise ValueError("the stored answer is damaged")
 
     def _visit(self, depth: int) -> None:
-        if next(self._entries) > MOST_ENTRIES:
-            raise ValueError(f"the answer is past the limit of {MOST_ENTRIES:,} entries")
-        if depth > MOST_DEPTH:
-            raise ValueError(f"the answer is nested past the limit of {MOST_DEPTH} levels")
+        if next(self._entries) > MAX_ENTRIES:
+            raise ValueError(f"the answer is past the limit of {MAX_ENTRIES:,} entries")
+        if depth > MAX_DEPTH:
+            raise ValueError(f"the answer is nested past the limit of {MAX_DEPTH} levels")
 
 
 def _text(text: str) -> str:
-    if len(text) > MOST_CHARACTERS:
-        raise ValueError(f"the answer has text past the limit of {MOST_CHARACTERS} characters")
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"the answer has text past the limit of {MAX_CHARACTERS} characters")
     return text.encode(errors="replace").decode()
 
 
@@ -139,6 +139,6 @@ def _simplified(value: Any) -> Any:
 
 
 def _rows(rows: Any, columns: Any, cells: Any) -> dict[Any, Any]:
-    if cells.size > MOST_ENTRIES:
-        raise ValueError(f"the answer is past the limit of {MOST_ENTRIES:,} entries")
+    if cells.size > MAX_ENTRIES:
+        raise ValueError(f"the answer is past the limit of {MAX_ENTRIES:,} entries")
     return {label: dict(zip(columns, row)) for label, row in zip(rows, cells)}

@@ -12,7 +12,7 @@ from .manifests import Student
 from .papers import Paper
 
 Words = tuple[str, ...]
-_MOST_WORDS = 12
+_MAX_WORDS = 12
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Directory:
         for depth, part in enumerate([*path.parent.parts, path.stem]):
             said = words(part.removesuffix(".zip"))
             for start in range(len(said)):
-                for stop in range(min(len(said), start + _MOST_WORDS), start, -1):
+                for stop in range(min(len(said), start + _MAX_WORDS), start, -1):
                     spelling = said[start:stop]
                     if spelling in self._students and (spelling == said or _telling(spelling)):
                         return self._students[spelling], depth == start == 0
@@ -114,7 +114,7 @@ def _claim(paper: Paper, variant: str) -> tuple[bool, int, str]:
 
 def _spellings(student: Student) -> Iterator[Words]:
     yield from filter(None, map(words, (student.id, student.stem, student.email)))
-    name = words(student.name)[:_MOST_WORDS]
+    name = words(student.name)[:_MAX_WORDS]
     for turn in range(len(name) if len(name) > 1 else 0):
         # "Ann Lee", "Lee, Ann" and "leeann".
         yield name[turn:] + name[:turn]

@@ -11,7 +11,7 @@ from typing import Any
 from ..records import Record, dicts, records
 from .uploads import Upload
 
-MOST_RECORD_BYTES = 6 * 10**6
+MAX_RECORD_BYTES = 6 * 10**6
 NEVER = datetime.min.replace(tzinfo=UTC)
 
 _VARIANT = re.compile(rb"variant\W{1,6}([0-9a-f]{16})")
@@ -93,8 +93,8 @@ def _time(record: Record) -> datetime:
 
 def _text(record: Record) -> str:
     text = json.dumps(record)
-    if len(text) <= MOST_RECORD_BYTES:
+    if len(text) <= MAX_RECORD_BYTES:
         return text
     identity = {k: record.get(k) for k in ("format", "lesson", "exercise", "version", "variant")}
-    failure = f"the answer is past the limit of {MOST_RECORD_BYTES // 10**6} MB"
+    failure = f"the answer is past the limit of {MAX_RECORD_BYTES // 10**6} MB"
     return json.dumps({**identity, "failure": failure})

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ...model.labels import listing, quote
 
-MOST_STUDENTS = 10_000
-MOST_ROSTER_BYTES = 20 * 10**6
-MOST_NAME_BYTES = 200
+MAX_STUDENTS = 10_000
+MAX_ROSTER_BYTES = 20 * 10**6
+MAX_NAME_BYTES = 200
 
 _IDS = {"studentid", "studentnumber", "studentno", "sid", "idnumber", "userid", "username"}
 _NAMES = [
@@ -48,10 +48,10 @@ class Person:
 def read_roster(path: Path) -> list[Person]:
     """The students, in the roster's order."""
     with path.open("rb") as file:
-        content = file.read(MOST_ROSTER_BYTES + 1)
+        content = file.read(MAX_ROSTER_BYTES + 1)
     try:
-        if len(content) > MOST_ROSTER_BYTES:
-            raise ValueError(f"it is past the limit of {MOST_ROSTER_BYTES // 10**6} MB")
+        if len(content) > MAX_ROSTER_BYTES:
+            raise ValueError(f"it is past the limit of {MAX_ROSTER_BYTES // 10**6} MB")
         return _people(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise ValueError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"') from None
@@ -79,8 +79,8 @@ def _people(text: str) -> list[Person]:
             alike = f"the ids {other.id!r} and {person.id!r}, which make the same file name"
             clash = f"the same id, {person.id!r}" if other.id == person.id else alike
             raise ValueError(f"lines {earlier} and {line} have {clash}")
-        if len(people) > MOST_STUDENTS:
-            raise ValueError(f"it is past the limit of {MOST_STUDENTS:,} students")
+        if len(people) > MAX_STUDENTS:
+            raise ValueError(f"it is past the limit of {MAX_STUDENTS:,} students")
     if not people:
         raise ValueError("it has a header, but no students")
     return [person for _, person in people.values()]
@@ -150,6 +150,6 @@ def _fault(person: Person) -> str | None:
         return f"{has}, which has no letter or digit; correct it, or delete the line"
     if _ROUNDED.fullmatch(person.id):
         return f"{has}, a number that a spreadsheet has rounded; save the column as text"
-    if len(person.stem.encode()) > MOST_NAME_BYTES:
-        return f"{has}, which is past the limit of {MOST_NAME_BYTES} bytes for a file name"
+    if len(person.stem.encode()) > MAX_NAME_BYTES:
+        return f"{has}, which is past the limit of {MAX_NAME_BYTES} bytes for a file name"
     return None

@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-MOST_FILE_BYTES = 50 * 10**6
-MOST_EXPORT_BYTES = 5 * 10**9
-MOST_INNER_BYTES = 200 * 10**6
-MOST_INNER_FILES = 2000
+MAX_FILE_BYTES = 50 * 10**6
+MAX_EXPORT_BYTES = 5 * 10**9
+MAX_INNER_BYTES = 200 * 10**6
+MAX_INNER_FILES = 2000
 
 _LITTER = {"__MACOSX", ".ipynb_checkpoints", ".DS_Store", ".git", "Thumbs.db"}
-_TOO_LARGE = f"it is past the limit of {MOST_FILE_BYTES // 10**6} MB"
+_TOO_LARGE = f"it is past the limit of {MAX_FILE_BYTES // 10**6} MB"
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ def uploads(export: Path, skip: Collection[Path] = ()) -> Iterator[Upload]:
         except zipfile.BadZipFile:
             raise ValueError(f"{export} is not a whole zip; download it again") from None
         with archive:
-            if _unpacked_size(archive) > MOST_EXPORT_BYTES:
+            if _unpacked_size(archive) > MAX_EXPORT_BYTES:
                 raise ValueError(
-                    f"{export} unpacks past the limit of {MOST_EXPORT_BYTES // 10**9} GB; "
+                    f"{export} unpacks past the limit of {MAX_EXPORT_BYTES // 10**9} GB; "
                     "unpack the notebooks yourself, and grade the folder"
                 )
             for upload in _members(archive, PurePosixPath()):
@@ -75,8 +75,8 @@ def _opened(upload: Upload) -> Iterator[Upload]:
     except Exception:  # zipfile reports damage by many kinds of error.
         yield Upload(upload.path, fault="it is a damaged zip")
         return
-    if len(archive.infolist()) > MOST_INNER_FILES or _unpacked_size(archive) > MOST_INNER_BYTES:
-        limit = f"{MOST_INNER_BYTES // 10**6} MB or {MOST_INNER_FILES:,} files"
+    if len(archive.infolist()) > MAX_INNER_FILES or _unpacked_size(archive) > MAX_INNER_BYTES:
+        limit = f"{MAX_INNER_BYTES // 10**6} MB or {MAX_INNER_FILES:,} files"
         yield Upload(upload.path, fault=f"it unpacks past the limit of {limit}")
     elif not archive.infolist():
         yield Upload(upload.path, fault="it is an empty zip")
@@ -90,7 +90,7 @@ def _members(archive: zipfile.ZipFile, prefix: PurePosixPath) -> Iterator[Upload
         path = prefix / name.lstrip("/")
         if name.endswith("/") or _is_litter(path):
             continue
-        if member.file_size > MOST_FILE_BYTES:
+        if member.file_size > MAX_FILE_BYTES:
             yield Upload(path, fault=_TOO_LARGE)
         elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             # zipfile puts no bound on the memory that the other methods take.
@@ -101,11 +101,11 @@ def _members(archive: zipfile.ZipFile, prefix: PurePosixPath) -> Iterator[Upload
 
 def _unpacked_size(archive: zipfile.ZipFile) -> int:
     """The bytes that would be read. A file past the limit is refused alone, and unread."""
-    return sum(m.file_size for m in archive.infolist() if m.file_size <= MOST_FILE_BYTES)
+    return sum(m.file_size for m in archive.infolist() if m.file_size <= MAX_FILE_BYTES)
 
 
 def _read(
-    path: PurePosixPath, source: Path | Callable[[], IO[bytes]], most: int = MOST_FILE_BYTES
+    path: PurePosixPath, source: Path | Callable[[], IO[bytes]], most: int = MAX_FILE_BYTES
 ) -> Upload:
     try:
         with source.open("rb") if isinstance(source, Path) else source() as file:

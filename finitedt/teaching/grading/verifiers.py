@@ -25,9 +25,9 @@ from .manifests import Manifest, confirm
 
 TIME_LIMIT = 20.0
 _ANSWERS_FOR_A_PROCESS = 200
-_MOST_PROCESSES = 8
-_MOST_STALLS = 2
-_MOST_CHARACTERS = 2000
+_MAX_PROCESSES = 8
+_MAX_STALLS = 2
+_MAX_CHARACTERS = 2000
 
 Job = tuple[str, str, str]
 """A variant, an exercise, and a record as JSON."""
@@ -44,25 +44,25 @@ class Mark:
 
 def verify_all(manifest: Manifest, jobs: Sequence[Job], seconds: float) -> dict[Job, Mark]:
     """The mark of each answer. One that takes over `seconds` is `unchecked`."""
-    count = min(os.cpu_count() or 1, _MOST_PROCESSES, 1 + len(jobs) // _ANSWERS_FOR_A_PROCESS)
-    verifiers = [_Verifier(manifest, seconds) for _ in range(count)]
-    idle: SimpleQueue[_Verifier] = SimpleQueue()
-    for verifier in verifiers:
-        idle.put(verifier)
+    count = min(os.cpu_count() or 1, _MAX_PROCESSES, 1 + len(jobs) // _ANSWERS_FOR_A_PROCESS)
+    workers = [_Worker(manifest, seconds) for _ in range(count)]
+    idle: SimpleQueue[_Worker] = SimpleQueue()
+    for worker in workers:
+        idle.put(worker)
 
     stalls = Counter[tuple[str, str]]()
 
     def verify(job: Job) -> Mark:
         # So that many copies of a slow answer cost no more than a few.
-        if stalls[job[:2]] >= _MOST_STALLS:
+        if stalls[job[:2]] >= _MAX_STALLS:
             return Mark("unchecked", "Other files' answers to this problem could not be checked.")
-        verifier = idle.get()
+        worker = idle.get()
         try:
-            mark = verifier.mark(job)
+            mark = worker.mark(job)
             stalls[job[:2]] += mark.status == "unchecked"
             return mark
         finally:
-            idle.put(verifier)
+            idle.put(worker)
 
     marks, threads = {}, ThreadPoolExecutor(count)
     try:
@@ -72,12 +72,12 @@ def verify_all(manifest: Manifest, jobs: Sequence[Job], seconds: float) -> dict[
                 progress.advance()
     finally:
         threads.shutdown(cancel_futures=True)
-        for verifier in verifiers:
-            verifier.stop()
+        for worker in workers:
+            worker.stop()
     return marks
 
 
-class _Verifier:
+class _Worker:
     """A process, started when it is first needed and again after it has been stopped."""
 
     def __init__(self, manifest: Manifest, seconds: float) -> None:
@@ -153,5 +153,5 @@ def _shown(record: dict[str, Any]) -> str:
 
 
 def _cut(text: str) -> str:
-    text = text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "..."
+    text = text if len(text) <= _MAX_CHARACTERS else text[:_MAX_CHARACTERS] + "..."
     return text.encode(errors="replace").decode()

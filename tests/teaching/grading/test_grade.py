@@ -97,7 +97,7 @@ def test_a_classmates_notebook_changes_no_mark(group):
 
 
 def test_a_slow_or_oversized_submission_costs_only_its_own_mark(group, monkeypatch):
-    monkeypatch.setattr(uploads, "MOST_INNER_BYTES", 10**5)
+    monkeypatch.setattr(uploads, "MAX_INNER_BYTES", 10**5)
     group.assign(["slow", "digits", "large", "bomb", "bzip", "link", "future", "fine"])
     group.hand_in({
         "slow.ipynb": group.notebook("slow", "slow"),
@@ -109,7 +109,7 @@ def test_a_slow_or_oversized_submission_costs_only_its_own_mark(group, monkeypat
         "fine.ipynb": group.notebook("fine", True),
     })  # fmt: skip
     with open("in/large.ipynb", "wb") as file:
-        file.truncate(uploads.MOST_FILE_BYTES + 1)
+        file.truncate(uploads.MAX_FILE_BYTES + 1)
     Path("in/link.ipynb").symlink_to("fine.ipynb")
     grades = group.grade("in", "--time-limit", "2")
     assert grades.pop("slow") == (0, "graded; flagged: unchecked answer")
@@ -120,7 +120,7 @@ def test_a_slow_or_oversized_submission_costs_only_its_own_mark(group, monkeypat
     }  # fmt: skip
     for id, cause in causes.items():
         assert grades[id][0] == 0 and cause in Path(f"grades-feedback/{id}.html").read_text()
-    monkeypatch.setattr(uploads, "MOST_EXPORT_BYTES", 10)
+    monkeypatch.setattr(uploads, "MAX_EXPORT_BYTES", 10)
     assert "unpacks past" in group.run("grade", "hw", "in/bomb.zip", fails=True)
 
 

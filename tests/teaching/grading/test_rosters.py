@@ -50,7 +50,7 @@ def test_a_roster_as_people_save_it_reads_as_a_clean_one(tmp_path, text):
         ("id\n1.23457E+11", "rounded"),
         ("id\na\u200bb", "invisible"),
         ("id\n" + "a" * 201, "limit"),
-        ("id\n" + "\n".join(map(str, range(rosters.MOST_STUDENTS + 1))), "limit"),
+        ("id\n" + "\n".join(map(str, range(rosters.MAX_STUDENTS + 1))), "limit"),
     ],
     ids=lambda value: ascii(value)[:30],
 )
