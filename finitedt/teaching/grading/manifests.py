@@ -70,16 +70,17 @@ def read_manifest(folder: Path) -> Manifest:
         raise ValueError(f"{folder} has no {MANIFEST}; expected the --out of finitedt assign")
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format"] == FORMAT:
+        if (found := stored["format"]) == FORMAT:
             lesson, salt, exercises = stored["lesson"], stored["salt"], dict(stored["exercises"])
             students = [Student(**student) for student in stored["students"]]
-            source = read_source(folder / lesson) if stored["own_file"] else None
-            return Manifest(lesson, source, salt, exercises, students)
+            own_file = folder / lesson if stored["own_file"] else None
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged ({error!r}); restore it from a backup") from None
-    raise ValueError(
-        f"{path} has format {quote(stored['format'])}, and this finitedt reads {FORMAT}; upgrade it"
-    )
+    if found != FORMAT:
+        raise ValueError(
+            f"{path} has format {quote(found)}, and this finitedt reads {FORMAT}; upgrade it"
+        )
+    return Manifest(lesson, read_source(own_file) if own_file else None, salt, exercises, students)
 
 
 def read_source(path: Path) -> str:

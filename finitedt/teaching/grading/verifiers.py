@@ -97,11 +97,18 @@ class _Worker:
         start, alarm = time.monotonic(), threading.Timer(self._seconds, self._process.kill)
         alarm.start()
         mark: Mark | None = self._reply(None)
+        if mark is None:
+            # While the alarm is set. Killing a process on its way out would change its return code.
+            self._process.wait()
         alarm.cancel()
         alarm.join()
-        if mark is None or time.monotonic() - start >= self._seconds:
-            self.stop()
-        reason = f"Verifying it did not finish within {self._seconds:g} s."
+        if time.monotonic() - start >= self._seconds:
+            reason = f"Verifying it did not finish within {self._seconds:g} s."
+        elif mark is None:
+            reason = f"The process verifying it ended with return code {self._process.returncode}."
+        else:
+            return mark
+        self.stop()
         return mark or Mark("unchecked", reason)
 
     def stop(self) -> None:

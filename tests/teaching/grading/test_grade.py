@@ -112,11 +112,11 @@ def test_a_slow_or_oversized_submission_costs_only_its_own_mark(group, monkeypat
         file.truncate(uploads.MAX_FILE_BYTES + 1)
     Path("in/link.ipynb").symlink_to("fine.ipynb")
     grades = group.grade("in", "--time-limit", "2")
-    assert grades.pop("slow") == (0, "graded; flagged: unchecked answer")
+    assert grades["slow"] == (0, "graded; flagged: unchecked answer")
     assert grades.pop("fine") == (1, "graded")
     causes = {
         "digits": "100 digits", "large": "50 MB", "bomb": "unpacks past", "bzip": "deflate",
-        "link": "a link", "future": "format is 2",
+        "link": "a link", "future": "format is 2", "slow": "did not finish within 2 s",
     }  # fmt: skip
     for id, cause in causes.items():
         assert grades[id][0] == 0 and cause in Path(f"grades-feedback/{id}.html").read_text()
@@ -189,3 +189,19 @@ def test_gradescope_marks_the_student_who_it_says_submitted(group):
         report = results(email)
         assert report["score"] == 0 and cause in report["output"]
     assert not Path("grades.csv").exists()
+
+
+@pytest.mark.parametrize("crash", ["__import__('os')._exit(3)", "raise SystemExit(3)"])
+def test_a_verifier_that_crashes_is_not_called_slow(group, crash):
+    Path("sums.py").write_text(Path("sums.py").read_text().replace("  pass", f"  {crash}"))
+    group.assign(["s1", "s2"])
+    group.hand_in({"a.ipynb": group.notebook("s1", "slow"), "b.ipynb": group.notebook("s2", True)})
+    assert group.grade() == {"s1": (0, "graded; flagged: unchecked answer"), "s2": (1, "graded")}
+    assert "ended with return code 3." in Path("grades-feedback/s1.html").read_text()
+
+
+def test_a_file_of_exercises_in_another_encoding_is_blamed_and_not_the_manifest(group):
+    group.assign(["s1"])
+    Path("hw/sums.py").write_text(Path("sums.py").read_text(), encoding="utf-16")
+    message = group.run("grade", "hw", ".", fails=True)
+    assert "sums.py is not UTF-8" in message and "damaged" not in message
