@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..model.labels import is_pandas, quote
+from ..model.labels import is_pandas, listing, quote
 from ..model.report import Grid, Part, Report, as_html, as_text, show
 from .definitions import Data, Exercise
 
@@ -32,11 +32,25 @@ def say(value: Any) -> str:
     return quote(value) if isinstance(value, str) else show(value)
 
 
+def check_placeholders(exercise: Exercise, data: Data) -> None:
+    """Raise if a `{{name}}` in the statement, a hint or the solution stands for no datum."""
+    hints = [("a hint", hint) for hint in exercise.hints]
+    texts = [("the statement", exercise.statement), *hints, ("the solution", exercise.solution)]
+    for place, text in texts:
+        for match in _PLACEHOLDER.finditer(text):
+            if match[1] not in data:
+                raise ValueError(
+                    f"{place} of {exercise.name} has {match[0]}, but its data are "
+                    f"{listing(list(data), len(data)) or 'none'}; "
+                    f"if the braces are LaTeX, space them: {{ {{{match[1]}}} }}"
+                )
+
+
 def filled(text: str, data: Data) -> str:
     """The text with the datum `name` in place of each `{{name}}`."""
 
     def datum(match: re.Match[str]) -> str:
-        value = data.get(match[1], match[0])
+        value = data[match[1]]
         return value if isinstance(value, str) else say(value)
 
     return _PLACEHOLDER.sub(datum, text)

@@ -17,7 +17,7 @@ from .answers import Answer
 from .definitions import Data, Exercise, Wrong
 from .draws import Draw
 from .records import FORMAT, MIME_TYPE, Record
-from .statements import filled, say, statement
+from .statements import check_placeholders, filled, say, statement
 from .storage import decode, encode
 from .verdicts import Note, Status, Verdict
 
@@ -51,17 +51,17 @@ class Task:
 
     def hint(self) -> Note:
         """One more hint at each call, after the earlier ones."""
-        hints = self.exercise.hints
+        hints = [filled(hint, self._data) for hint in self.exercise.hints]
         self._hints_given += 1
         given = enumerate(hints[: self._hints_given], 1)
-        return self._note("\n\n".join(f"**Hint {i} of {len(hints)}.** {h}" for i, h in given))
+        return _note("\n\n".join(f"**Hint {i} of {len(hints)}.** {h}" for i, h in given))
 
     def solution(self) -> Note:
         """The worked solution, unless the workbook is an assignment."""
         if not self._solutions:
-            return self._note("This assignment has no worked solutions. Try `task.hint()`.")
+            return _note("This assignment has no worked solutions. Try `task.hint()`.")
         code = f"```python\n{self.exercise.code}\n```"
-        return self._note(f"{self.explanation}\n\n{code}")
+        return _note(f"{self.explanation}\n\n{code}")
 
     def close(self, given: Any, wanted: Any, scale: Any = 1) -> bool:
         """Whether two numbers, or all entries of two arrays, are within `scale * tolerance`."""
@@ -119,6 +119,8 @@ class Task:
             raise ValueError(f"{self.exercise.name} calls a datum {name!r}, which a task uses")
         if not data.get("trials", True):
             raise ValueError(f"{self.exercise.name} has no trials, so any function would pass")
+        # Now, or a fault in a hint would first be seen by the student who asks for it.
+        check_placeholders(self.exercise, data)
         return data
 
     @property
@@ -164,11 +166,6 @@ class Task:
                 return Verdict(verdict.status, reason)
         return Verdict("right", f"All {len(trials)} trials pass. {verdict.reason}")
 
-    def _note(self, text: str) -> Note:
-        note = Note(filled(text, self._data))
-        note.publish()
-        return note
-
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name in vars(Task) or "exercise" not in vars(self):
             return object.__getattribute__(self, name)
@@ -187,6 +184,12 @@ class Task:
 
     def _repr_markdown_(self) -> str:
         return statement(self.exercise, self._data, markdown=True)
+
+
+def _note(text: str) -> Note:
+    note = Note(text)
+    note.publish()
+    return note
 
 
 def _judged(verify: Callable[[], Verdict]) -> Verdict:

@@ -102,6 +102,15 @@ def test_hints_come_one_at_a_time_and_assignments_have_no_solutions():
     assert "no worked solutions" in issued.solution().text
 
 
+def test_braces_that_are_spaced_or_in_code_are_no_placeholders():
+    words = {"statement": "$2^{ {{n}} } x^{ {k} }$", "hints": ["{{n}}!"], "solution": "Say {{n}}."}
+    code = 'answer = f"{{k}} {{n}}"'
+    declare = exercise(lambda draw: {"n": 3}, title="", code=code, **words)
+    task = Task(declare(lambda task, answer: ""), "lesson", "0", True)
+    assert "$2^{ 3 } x^{ {k} }$" in repr(task) and task.hint().text.endswith("3!")
+    assert "Say 3." in task.solution().text and code in task.solution().text
+
+
 def test_a_record_counts_only_for_its_own_variant():
     mine, yours = (workbook("01_risk", variant)["crossing"] for variant in ("mine", "yours"))
     record = yours.record((["wait", "wait", "treat"], ["wait", "treat", "treat"]))

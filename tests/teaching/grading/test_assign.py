@@ -93,6 +93,9 @@ def test_collisions_are_reported(group):
         ("draw.integer(1, 10**6)", "1 // 0", "sums.py, line 11: ZeroDivisionError"),
         ("draw.integer(1, 10**6)", "__import__('random').random()", "randomness from `draw`"),
         ("def add(", "def total(", "named 'total'"),
+        ("{{b}}", "{{bb}}", "statement of add has {{bb}}, but its data are 'a', 'b'"),
+        ("Count on.", "Count on from {{A}}.", "hint of add has {{A}}"),
+        ("Carry the one", "Carry {{one}}", "solution of add has {{one}}"),
     ],
 )
 def test_a_fault_in_own_exercises_is_named_before_anything_is_written(group, old, new, cause):
