@@ -10,6 +10,7 @@ from ...model.problem import Problem
 from ...model.rule import Rule
 from ...optimal.admissibility import admissibility
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
+from .common import joint_costs, tie_priors
 
 STATES = ("genuine", "forged")
 ORIGINS = ("genuine", "retouched", "forged")
@@ -30,19 +31,8 @@ def _painting(draw: Draw) -> Problem:
             return Problem(*tables, states=STATES, actions=ACTIONS, observations=REPORTS)
 
 
-def _break_even(problem: Problem) -> Array:
-    """The prior chance of forgery at which the two actions tie, after each report."""
-    waste, harm = problem.likelihood * problem.loss.max(axis=1)[:, None]
-    return np.asarray(waste / (waste + harm))
-
-
-def _costs(loss: Array, likelihood: Array, prior: Array) -> Array:
-    """`[observation, action]`: the posterior loss, times the chance of the observation."""
-    return np.asarray((likelihood.T * prior) @ loss)
-
-
 def _require_bayes(problem: Problem, rule: Rule, prior: Array) -> None:
-    costs = _costs(problem.loss, problem.likelihood, prior)
+    costs = joint_costs(problem.loss, problem.likelihood, prior)
     for x, a in np.argwhere((rule.matrix > 0) & (costs > costs.min(axis=1)[:, None])):
         raise Wrong(
             f"Under that prior the rule is not Bayes: after {say(problem.observations[x])}, "
@@ -52,7 +42,7 @@ def _require_bayes(problem: Problem, rule: Rule, prior: Array) -> None:
 
 def _threshold_rule(draw: Draw) -> Data:
     problem = _painting(draw)
-    ties = _break_even(problem)
+    ties = tie_priors(problem.loss, problem.likelihood)[:, 0]
     last = sorted(ties)[draw.integer(0, 2)]
     return {"problem": problem, "rule": problem.rule([ACTIONS[int(t <= last)] for t in ties])}
 
@@ -84,7 +74,8 @@ def _threshold_rule(draw: Draw) -> Data:
 )
 def all_witnesses(task: Task, answer: Answer) -> str:
     low, high = (part.probability() for part in answer.parts("lowest", "highest"))
-    ties, rejects = _break_even(task.problem), task.rule.matrix[:, 1] == 1
+    ties = tie_priors(task.problem.loss, task.problem.likelihood)[:, 0]
+    rejects = task.rule.matrix[:, 1] == 1
     for report, tie, reject in zip(REPORTS, ties, rejects):
         for end in (low, high):
             if not (task.at_most(tie, end) if reject else task.at_most(end, tie)):
@@ -223,7 +214,7 @@ def _three_origins(draw: Draw) -> Data:
         costs = problem.posterior_loss(draw.probabilities(3, denominator=20))
         choice = costs.argmin(axis=1)
         unique = (costs == costs.min(axis=1)[:, None]).sum() == 4
-        even = _costs(problem.loss, problem.likelihood, np.ones(3, dtype=object))
+        even = joint_costs(problem.loss, problem.likelihood, np.ones(3, dtype=object))
         if unique and len(set(choice)) == 3 and any(even[range(4), choice] > even.min(axis=1)):
             return {"problem": problem, "rule": problem.rule(indices=choice)}
 
@@ -271,7 +262,7 @@ def _plea(draw: Draw, kind: str) -> Data:
         prior = np.array(draw.shuffled([Fraction(0), *draw.probabilities(states - 1)]))
     if kind == "impossible":
         likelihood = np.column_stack([likelihood, [Fraction(0)] * states])
-    best = _costs(loss, likelihood, prior).argmin(axis=1)
+    best = joint_costs(loss, likelihood, prior).argmin(axis=1)
     # One more action: a copy of the last one taken, or the same made worse in every state.
     loss = np.column_stack([loss, loss[:, best[-1]] + int(kind in ("leak", "swap", "impossible"))])
     rule = np.eye(actions + 1, dtype=object)[best]
@@ -316,7 +307,7 @@ def _pleas(draw: Draw) -> Data:
 def is_witness(
     task: Task, output: Answer, loss: Array, likelihood: Array, rule: Array, prior: Array
 ) -> str:
-    claimed, costs = output.boolean(), _costs(loss, likelihood, prior)
+    claimed, costs = output.boolean(), joint_costs(loss, likelihood, prior)
     waste = (rule * costs).sum(axis=1) - costs.min(axis=1)
     if claimed and any(prior == 0):
         raise Wrong(f"State {prior.argmin()} has no weight, so this prior is no witness.")

@@ -9,18 +9,11 @@ from ...model.numbers import Array
 from ...model.problem import Problem
 from ...optimal.bayes import bayes
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
+from .common import joint_costs, rising_likelihood, tie_priors
 
 STATES = ("sound", "cracked")
 ACTIONS = ("pass", "patch", "replace")
 ECHOES = ("quiet", "faint", "loud")
-
-
-def _probe(draw: Draw) -> list[list[Fraction]]:
-    """Louder echoes point ever more to a crack."""
-    while True:
-        sound, cracked = draw.likelihood(2, 3, denominator=20)
-        if cracked[0] / sound[0] < cracked[1] / sound[1] < cracked[2] / sound[2]:
-            return [sound, cracked]
 
 
 def _weld(draw: Draw) -> Problem:
@@ -30,12 +23,8 @@ def _weld(draw: Draw) -> Problem:
         patched = draw.integer(new + 1, damage - 1)
         if patch * (patched - new) < (new - patch) * (damage - patched):
             loss = [[0, patch, new], [damage, patched, new]]
-            return Problem(loss, _probe(draw), states=STATES, actions=ACTIONS, observations=ECHOES)
-
-
-def _joint(loss: Array, likelihood: Array, prior: Array) -> Array:
-    """`[observation, action]`: the joint costs."""
-    return np.asarray((likelihood.T * prior) @ loss)
+            probe = rising_likelihood(draw)
+            return Problem(loss, probe, states=STATES, actions=ACTIONS, observations=ECHOES)
 
 
 def _one_echo(draw: Draw) -> Data:
@@ -71,7 +60,7 @@ def in_the_trench(task: Task, answer: Answer) -> str:
     right = problem.posterior_loss(prior)[x]
     if task.close(given, right):
         return f"The least of them is the Bayes action after a {task.echo} echo."
-    if task.close(given, _joint(problem.loss, problem.likelihood, prior)[x]):
+    if task.close(given, joint_costs(problem.loss, problem.likelihood, prior)[x]):
         raise Wrong("Those are the joint costs. Divide by the marginal probability of the echo.")
     if task.close(given, prior @ problem.loss):
         raise Wrong("Those average the losses under the prior, as if she had heard nothing.")
@@ -121,7 +110,7 @@ def _awkward_tables(draw: Draw) -> Data:
     tolerance=0,
 )
 def bayes_actions(task: Task, output: Answer, loss: Array, likelihood: Array, prior: Array) -> str:
-    joint = _joint(loss, likelihood, prior)
+    joint = joint_costs(loss, likelihood, prior)
     for x, (entry, costs) in enumerate(zip(output.entries(len(joint)), joint)):
         given = entry.labels(range(len(costs)))
         tied = {a for a, cost in enumerate(costs) if cost == min(costs)}
@@ -134,16 +123,11 @@ def bayes_actions(task: Task, output: Answer, loss: Array, likelihood: Array, pr
     return "These sets describe every Bayes rule, randomized or not."
 
 
-def _kinks(problem: Problem) -> list[Fraction]:
-    """The priors of a crack at which neighbouring actions tie after some echo."""
-    dearer, safer = abs(problem.likelihood[:, :, None] * np.diff(problem.loss)[:, None, :])
-    return sorted(set((dearer / (dearer + safer)).flat))
-
-
 def _vertex(draw: Draw) -> Data:
     while True:
         problem = _weld(draw)
-        low, high = draw.choice(list(pairwise(_kinks(problem))))
+        kinks = sorted(set(tie_priors(problem.loss, problem.likelihood).flat))
+        low, high = draw.choice(list(pairwise(kinks)))
         if high - low > Fraction(1, 20):
             middle = (low + high) / 2
             rule = bayes(problem, [1 - middle, middle]).rule
@@ -280,8 +264,8 @@ def fear_as_belief(task: Task, answer: Answer) -> str:
 def _close_stakes(draw: Draw) -> Data:
     waste = draw.integer(20, 40)
     loss = [[0, waste], [waste + draw.choice([-1, 1, 2]), 0]]
-    labels = ("pass", "replace")
-    problem = Problem(loss, _probe(draw), states=STATES, actions=labels, observations=ECHOES)
+    labels, probe = ("pass", "replace"), rising_likelihood(draw)
+    problem = Problem(loss, probe, states=STATES, actions=labels, observations=ECHOES)
     return {"problem": problem, "echo": draw.choice(ECHOES)}
 
 
@@ -315,7 +299,7 @@ def _close_stakes(draw: Draw) -> Data:
 def squared_losses(task: Task, answer: Answer) -> str:
     problem, share, best = task.problem, answer.probability(), []
     for name, loss in (("as given", problem.loss), ("squared", problem.loss**2)):
-        joint = _joint(loss, problem.likelihood, np.array([1 - share, share]))
+        joint = joint_costs(loss, problem.likelihood, np.array([1 - share, share]))
         costs = joint[ECHOES.index(task.echo)]
         if costs[0] == costs[1]:
             raise Wrong(f"With the losses {name}, the actions tie. One must be strictly better.")

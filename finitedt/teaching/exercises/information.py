@@ -9,15 +9,12 @@ from ...model.experiment import Experiment
 from ...model.numbers import Array
 from ...model.problem import Problem
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
+from .common import least_bayes_risk, rising_likelihood, tie_priors
 
 STATES = ("sound", "rotten")
 ACTIONS = ("buy", "walk")
 RESULTS = ("clear", "alarm")
 READINGS = ("dry", "damp", "wet")
-
-
-def _least_risk(loss: Array, likelihood: Array, prior: Array) -> Fraction:
-    return Fraction(((prior[:, None] * likelihood).T @ loss).min(axis=1).sum())
 
 
 def _survey(false_alarm: Fraction, detection: Fraction) -> Experiment:
@@ -108,7 +105,7 @@ def _problems(draw: Draw) -> Data:
 )
 def sample_value(task: Task, output: Answer, loss: Array, likelihood: Array, prior: Array) -> str:
     given, before = output.number(), (prior @ loss).min()
-    after = _least_risk(loss, likelihood, prior)
+    after = least_bayes_risk(loss, likelihood, prior)
     if task.close(given, before - after):
         return "The value of data is the gain from choosing after looking, not before."
     if task.close(given, after):
@@ -125,7 +122,7 @@ def _net_gains(problem: Problem, prior: list[Fraction], cost: Fraction) -> list[
     before = (weights @ problem.loss).min()
     for n in range(math.floor(before / cost) + 1):
         counts = problem.experiment.repeat(n).matrix
-        gains.append(before - _least_risk(problem.loss, counts, weights) - cost * n)
+        gains.append(before - least_bayes_risk(problem.loss, counts, weights) - cost * n)
     return gains
 
 
@@ -185,9 +182,8 @@ def sample_size(task: Task, answer: Answer) -> str:
 def _meter(draw: Draw) -> Experiment:
     """Three readings, of which the wetter point ever more to rot."""
     while True:
-        sound, rotten = draw.likelihood(2, 3, 20)
-        ratios = [r / s for s, r in zip(sound, rotten)]
-        if ratios[0] < ratios[1] < ratios[2] and sound[0] - rotten[0] >= Fraction(1, 4):
+        sound, rotten = rising_likelihood(draw)
+        if sound[0] - rotten[0] >= Fraction(1, 4):
             return Experiment([sound, rotten], states=STATES, observations=READINGS)
 
 
@@ -280,10 +276,10 @@ def _meter_and_rival(draw: Draw) -> Data:
     errors = 1 - np.eye(2, dtype=int)
     while True:
         meter, lamp = _meter(draw), _survey(draw.fraction(0, 8, 20), draw.fraction(11, 20, 20))
-        corners = [column[::-1] / column.sum() for column in meter.matrix.T]
+        corners = [np.array([1 - tie, tie]) for tie in tie_priors(errors, meter.matrix).flat]
         gap = max(
-            _least_risk(errors, meter.matrix, prior) - _least_risk(errors, lamp.matrix, prior)
-            for prior in corners
+            least_bayes_risk(errors, meter.matrix, p) - least_bayes_risk(errors, lamp.matrix, p)
+            for p in corners
         )
         if gap >= Fraction(1, 20):
             return {"meter": meter, "lamp": lamp, "deficiency": gap}
@@ -322,7 +318,7 @@ def hardest_problem(task: Task, answer: Answer) -> str:
     loss, prior = table.table(STATES), weights.probabilities(STATES)
     if loss.min() < 0 or loss.max() > 1:
         raise Wrong("The losses must lie between 0 and 1, or any gap could be scaled up.")
-    meter, lamp = (_least_risk(loss, e.matrix, prior) for e in (task.meter, task.lamp))
+    meter, lamp = (least_bayes_risk(loss, e.matrix, prior) for e in (task.meter, task.lamp))
     risks = f"The least Bayes risk is {say(meter)} with the meter and {say(lamp)} with the lamp"
     if not task.at_most(task.deficiency, meter - lamp):
         raise Wrong(f"{risks}, so the meter does not trail by {say(task.deficiency)}.")

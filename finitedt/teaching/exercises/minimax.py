@@ -5,12 +5,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from ...model.numbers import Array, shares
+from ...model.numbers import Array
 from ...model.problem import Problem
 from ...optimal.admissibility import admissibility
 from ...optimal.bayes import bayes
 from ...optimal.minimax import minimax
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
+from .common import least_bayes_risk, tie_priors
 
 SHOTS = ("shot left", "shot right")
 DIVES = ("dive left", "dive right")
@@ -33,8 +34,8 @@ def _striker(draw: Draw) -> Problem:
 def _value(game: Problem) -> Fraction:
     """A striker's minimax value: the top of the envelope, where some run-up makes the dives tie."""
     loss, likelihood = game.loss, game.likelihood
-    ties = shares((likelihood.T * abs(loss[:, 0] - loss[:, 1]))[:, ::-1], axis=1)
-    return Fraction(max(((likelihood.T * prior) @ loss).min(axis=1).sum() for prior in ties))
+    priors = (np.array([1 - tie, tie]) for tie in tie_priors(loss, likelihood).flat)
+    return max(least_bayes_risk(loss, likelihood, prior) for prior in priors)
 
 
 def _game(draw: Draw) -> Data:

@@ -7,6 +7,7 @@ import numpy as np
 from ...model.numbers import Array
 from ...model.problem import Problem
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
+from .common import rising_likelihood
 
 STATES = ("well", "ill")
 ACTIONS = ("wait", "treat")
@@ -15,11 +16,9 @@ READINGS = ("low", "middle", "high")
 
 def _clinic(draw: Draw) -> Problem:
     """Two unequal errors, and a test whose higher readings point ever more to illness."""
-    while True:
-        well, ill = draw.likelihood(2, 3, denominator=20)
-        if ill[0] / well[0] < ill[1] / well[1] < ill[2] / well[2]:
-            loss = [[0, draw.integer(1, 4)], [draw.integer(5, 12), 0]]
-            return Problem(loss, [well, ill], states=STATES, actions=ACTIONS, observations=READINGS)
+    likelihood = rising_likelihood(draw)
+    loss = [[0, draw.integer(1, 4)], [draw.integer(5, 12), 0]]
+    return Problem(loss, likelihood, states=STATES, actions=ACTIONS, observations=READINGS)
 
 
 def _any_clinic(draw: Draw) -> Data:

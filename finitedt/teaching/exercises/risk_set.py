@@ -8,6 +8,7 @@ import numpy as np
 from ...model.numbers import Array
 from ...model.problem import Problem
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
+from .common import least_bayes_risk, rising_likelihood
 
 STATES = ("mild", "frost")
 ACTIONS = ("sleep", "heat")
@@ -16,22 +17,14 @@ SKIES = ("cloudy", "hazy", "clear")
 
 def _orchard(draw: Draw) -> Problem:
     """Clearer skies point ever more to frost, so the risk set is a hexagon."""
-    while True:
-        mild, frost = draw.likelihood(2, 3, denominator=20)
-        if frost[0] / mild[0] < frost[1] / mild[1] < frost[2] / mild[2]:
-            fuel = draw.integer(2, 12)
-            loss = [[0, fuel], [fuel + draw.integer(2, 18), fuel]]
-            return Problem(loss, [mild, frost], states=STATES, actions=ACTIONS, observations=SKIES)
+    likelihood, fuel = rising_likelihood(draw), draw.integer(2, 12)
+    loss = [[0, fuel], [fuel + draw.integer(2, 18), fuel]]
+    return Problem(loss, likelihood, states=STATES, actions=ACTIONS, observations=SKIES)
 
 
 def _steps(problem: Problem) -> Array:
     """`[sky, state]`: what heating under each sky adds to the risk."""
     return np.asarray(problem.likelihood.T * (problem.loss[:, 1] - problem.loss[:, 0]))
-
-
-def _lowest(loss: Array, likelihood: Array, weights: Array) -> Array:
-    """The least score of each observation's piece."""
-    return np.asarray(((likelihood.T * weights) @ loss).min(axis=1))
 
 
 def _mixture(draw: Draw) -> Data:
@@ -214,7 +207,7 @@ def _scores(draw: Draw) -> Data:
     """,
 )
 def lowest_score(task: Task, output: Answer, loss: Array, likelihood: Array, weights: Array) -> str:
-    given, least = output.number(), _lowest(loss, likelihood, weights).sum()
+    given, least = output.number(), least_bayes_risk(loss, likelihood, weights)
     if task.close(given, least):
         return "One small minimum for each observation replaces the search over rules."
     if task.close(given, (weights @ loss).min()):

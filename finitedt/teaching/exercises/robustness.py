@@ -7,6 +7,7 @@ import numpy as np
 from ...model.numbers import Array
 from ...model.problem import Problem
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
+from .common import joint_costs, ratio_rises, tie_priors
 
 STATES = ("calm", "flood")
 ACTIONS = ("stay", "sandbag", "move")
@@ -19,21 +20,15 @@ def _warehouse(draw: Draw) -> Problem:
         calm, flood = draw.likelihood(2, 3, denominator=20)
         bags, van = draw.integer(1, 4), draw.integer(7, 14)
         loss = [[0, bags, van], [draw.integer(36, 48), draw.integer(22, 28), draw.integer(14, 18)]]
-        rising = flood[0] / calm[0] < flood[1] / calm[1] < flood[2] / calm[2]
+        rising = ratio_rises(calm, flood)
         if rising and bags * (loss[1][1] - loss[1][2]) < (van - bags) * (loss[1][0] - loss[1][1]):
             return Problem(
                 loss, [calm, flood], states=STATES, actions=ACTIONS, observations=WARNINGS
             )
 
 
-def _switches(problem: Problem) -> list[Fraction]:
-    """The chances of flood at which some warning's Bayes action gives way to the next."""
-    calm, flood = problem.likelihood[:, :, None] * np.diff(problem.loss)[:, None, :]
-    return sorted((calm / (calm - flood)).flat)
-
-
 def _only_bayes_rule(problem: Problem, chance: Fraction) -> list[str]:
-    """For a chance of flood that is not a switch."""
+    """For a chance of flood at which no two actions tie."""
     return [ACTIONS[row.argmin()] for row in problem.posterior_loss([1 - chance, chance])]
 
 
@@ -141,7 +136,8 @@ def worst_prior(task: Task, output: Answer, risk: Array, lower: Array, upper: Ar
 def _capped(draw: Draw) -> Data:
     while True:
         problem, chance = _warehouse(draw), draw.fraction(1, 4, 20)
-        switches, step = _switches(problem), draw.integer(1, 4)
+        switches = sorted(tie_priors(problem.loss, problem.likelihood).flat)
+        step = draw.integer(1, 4)
         before, at, after = switches[step - 1 : step + 2]
         if not chance < before < at < after:
             continue
@@ -203,7 +199,7 @@ def price_of_a_cap(task: Task, answer: Answer) -> str:
 def _trusted_rule(draw: Draw) -> Data:
     while True:
         problem, step = _warehouse(draw), draw.integer(0, 4)
-        low, high = _switches(problem)[step : step + 2]
+        low, high = sorted(tie_priors(problem.loss, problem.likelihood).flat)[step : step + 2]
         if high - low > Fraction(1, 20):
             rule = problem.rule(_only_bayes_rule(problem, (low + high) / 2))
             return {"problem": problem, "rule": rule, "_ends": [low, high]}
@@ -298,7 +294,7 @@ def _targets(draw: Draw) -> Data:
 def satisfice(
     task: Task, output: Answer, loss: Array, likelihood: Array, prior: Array, target: int
 ) -> str:
-    chances = (prior * likelihood.T) @ (loss > target)
+    chances = joint_costs(loss > target, likelihood, prior)
     for x, (row, entry) in enumerate(zip(chances, output.entries(len(chances)))):
         action = entry.integer(0, len(row) - 1)
         if not task.at_most(row[action], row.min()):
