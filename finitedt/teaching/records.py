@@ -1,17 +1,27 @@
 """The record of an answer that `check` leaves in a cell's output."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 MIME_TYPE = "application/vnd.finitedt.answer+json"
 FORMAT = 1
 
 Record: TypeAlias = dict[str, Any]
-"""`format`, `lesson`, `exercise`, `version`, `variant`, `time` (ISO 8601, UTC), and one of:
+"""The fields of `Identity`, `time` (ISO 8601, UTC), and one of:
 
 - `answer`: the answer as `storage.encode` gives it; for a function, the list of its outputs;
 - `failure`: why there was nothing to store, such as the error that a function raised.
 """
+
+
+class Identity(NamedTuple):
+    """The fields of a record that say which problem it answers, and in what format."""
+
+    format: int
+    lesson: str
+    exercise: str
+    version: int
+    variant: str
 
 
 def records(notebook: Mapping[str, Any]) -> Iterator[Record]:

@@ -105,7 +105,7 @@ class _Walk:
 def _text(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the answer has text past the limit of {MAX_CHARACTERS} characters")
-    return text.encode(errors="replace").decode()
+    return text
 
 
 def _simplified(value: Any) -> Any:

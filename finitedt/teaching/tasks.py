@@ -16,7 +16,7 @@ from ..model.report import Report
 from .answers import Answer
 from .definitions import Data, Exercise, Wrong
 from .draws import Draw
-from .records import FORMAT, MIME_TYPE, Record
+from .records import FORMAT, MIME_TYPE, Identity, Record
 from .statements import check_placeholders, filled, say, statement
 from .storage import decode, encode
 from .verdicts import Note, Status, Verdict
@@ -125,13 +125,8 @@ class Task:
 
     @property
     def _identity(self) -> Record:
-        return {
-            "format": FORMAT,
-            "lesson": self.lesson,
-            "exercise": self.exercise.name,
-            "version": self.exercise.version,
-            "variant": self.variant,
-        }
+        name, version = self.exercise.name, self.exercise.version
+        return Identity(FORMAT, self.lesson, name, version, self.variant)._asdict()
 
     def _outputs(self, function: Any) -> Any:
         if function is None or function is ...:
@@ -222,7 +217,7 @@ def _is_blank(stored: Any) -> bool:
 
 
 def _short(error: object) -> str:
-    return str(error)[:400].encode(errors="replace").decode()
+    return str(error)[:400]
 
 
 def _sentence(text: str) -> str:

@@ -1,18 +1,26 @@
 """What a learner is shown: verdicts, hints and solutions."""
 
 import html
+import json
 import sys
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 Status: TypeAlias = Literal["right", "wrong", "unreadable", "unanswered", "unchecked"]
 
-_HEADINGS: dict[Status, tuple[str, str]] = {
-    "right": ("Right.", "#009E73"),
-    "wrong": ("Not yet.", "#D55E00"),
-    "unreadable": ("Cannot read this.", "#E69F00"),
-    "unanswered": ("Not answered yet.", "#999999"),
-    "unchecked": ("Could not be checked.", "#E69F00"),
+COLOURS: dict[Status, str] = {
+    "right": "#009E73",
+    "wrong": "#D55E00",
+    "unreadable": "#E69F00",
+    "unanswered": "#999999",
+    "unchecked": "#E69F00",
+}
+_HEADINGS: dict[Status, str] = {
+    "right": "Right.",
+    "wrong": "Not yet.",
+    "unreadable": "Cannot read this.",
+    "unanswered": "Not answered yet.",
+    "unchecked": "Could not be checked.",
 }
 
 
@@ -30,7 +38,9 @@ class Message:
         """Put the message in the output of the running cell, if there is one."""
         ipython = sys.modules.get("IPython")
         if ipython is not None and (shell := ipython.get_ipython()) is not None:
-            ipython.display.display(self.formats() | (attached or {}), raw=True)
+            # An answer need not be valid Unicode, but a kernel's messages and a notebook must be.
+            text = json.dumps(self.formats() | (attached or {}), ensure_ascii=False)
+            ipython.display.display(json.loads(text.encode(errors="replace")), raw=True)
             self._shown_in = shell.execution_count
 
     def _ipython_display_(self) -> None:
@@ -60,7 +70,7 @@ class Verdict(Message):
     """Plain text, which may quote the answer."""
 
     def formats(self) -> dict[str, Any]:
-        heading, colour = _HEADINGS[self.status]
+        heading, colour = _HEADINGS[self.status], COLOURS[self.status]
         style = f"border-left:4px solid {colour};padding:0.3em 0.8em;white-space:pre-wrap"
         page = (
             f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">'
@@ -72,4 +82,4 @@ class Verdict(Message):
         return self.status == "right"
 
     def __repr__(self) -> str:
-        return f"{_HEADINGS[self.status][0]} {self.reason}"
+        return f"{_HEADINGS[self.status]} {self.reason}"

@@ -1,3 +1,4 @@
+import json
 import re
 import sys
 from datetime import UTC, datetime
@@ -73,6 +74,14 @@ def test_an_old_verdict_and_a_blank_answer_store_nothing(run):
 def test_an_answer_stays_text_in_its_verdict(run):
     [output] = run("task.check('<img src=x>')")
     assert "&lt;img" in output["text/html"] and "<img" not in output["text/html"]
+
+
+@pytest.mark.parametrize("cell", [r"task.check('a\ud800')", "function.check(fail)"])
+def test_what_is_shown_and_stored_is_valid_unicode(run, cell):
+    run("from finitedt.teaching import workbook; function = workbook('01_risk')['risk_formula']")
+    run(r"def fail(*_): raise ValueError('a\ud800')")
+    [output] = run(cell)
+    assert "a?" in json.dumps(output[MIME_TYPE]) and "\ud800" not in output["text/html"]
 
 
 def test_progress_counts_the_latest_answer():

@@ -16,9 +16,8 @@ from ..copies import create
 from ..lessons import LESSONS
 from .handouts import answer_key, handout, template, without_solutions
 from .manifests import MANIFEST, Manifest, Student, confirm, read_manifest, read_source
+from .reports import columns
 from .rosters import Person
-
-_COLUMNS = ("id", "total", "possible", "status")
 
 
 @dataclass(frozen=True)
@@ -86,10 +85,10 @@ def _manifest(lesson: str, folder: Path) -> Manifest:
         return manifest
     versions = workbook(name, source=source).versions
     for exercise in versions:
-        if exercise in _COLUMNS or not re.fullmatch(r"\w+", exercise):
+        if exercise in columns() or not re.fullmatch(r"\w+", exercise):
             raise ValueError(
                 f"an exercise is named {quote(exercise)}; expected letters, digits and _, "
-                f"and none of {listing(_COLUMNS)}"
+                f"and none of {listing(columns())}"
             )
     return Manifest(name, source, secrets.token_hex(32), versions, [])
 

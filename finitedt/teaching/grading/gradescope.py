@@ -26,7 +26,9 @@ def write_results(manifest: Manifest, submission: Path, out: Path, seconds: floa
     formats = {"output_format": "text", "test_output_format": "text", "test_name_format": "text"}
     report |= {**formats, "extra_data": {"generator": _SIGNATURE, **report.get("extra_data", {})}}
     out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    # Not escaped, since a strict parser refuses half a surrogate pair, which an answer may hold.
+    text = json.dumps(report, indent=2, ensure_ascii=False)
+    out.write_text(text + "\n", encoding="utf-8", errors="replace")
     return int(report["score"])
 
 

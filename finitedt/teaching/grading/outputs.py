@@ -40,9 +40,10 @@ class Outputs:
         grades = gradebook(manifest, results)
         self.grades.write_bytes(grades.encode())
         summary = summary_page(manifest, results, unclaimed, manifest.sign(grades))
-        self.summary.write_bytes(summary.encode())
+        # A file's name or an answer need not be valid Unicode.
+        self.summary.write_bytes(summary.encode(errors="replace"))
         for page, result in zip(self._pages, results):
-            page.write_bytes(feedback_page(manifest, result).encode())
+            page.write_bytes(feedback_page(manifest, result).encode(errors="replace"))
 
 
 def _content(path: Path) -> str:

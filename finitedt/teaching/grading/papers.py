@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any
 
-from ..records import Record, dicts, records
+from ..records import Identity, Record, dicts, records
 from .uploads import Upload
 
 MAX_RECORD_BYTES = 6 * 10**6
@@ -95,6 +95,6 @@ def _text(record: Record) -> str:
     text = json.dumps(record)
     if len(text) <= MAX_RECORD_BYTES:
         return text
-    identity = {k: record.get(k) for k in ("format", "lesson", "exercise", "version", "variant")}
+    identity = {key: record.get(key) for key in Identity._fields}
     failure = f"the answer is past the limit of {MAX_RECORD_BYTES // 10**6} MB"
     return json.dumps({**identity, "failure": failure})

@@ -6,7 +6,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ..verdicts import Status
+from ..verdicts import COLOURS, Status
 from .manifests import Manifest
 from .papers import Paper
 from .results import STATUSES, Result
@@ -23,21 +23,24 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 52em; margin: 2em auto;
   padding: 0 1em; overflow-wrap: break-word }
 h1 { margin-bottom: 0 } h3 { margin: 0; font-size: 1em } p { margin: .4em 0; white-space: pre-wrap }
-section { border-left: 5px solid #999; background: #f7f7f7; margin: 1em 0; padding: .6em 1em }
-.right { border-color: #009E73 } .wrong { border-color: #D55E00 }
-.unreadable, .unchecked { border-color: #E69F00 }
+section { border-left: 5px solid; background: #f7f7f7; margin: 1em 0; padding: .6em 1em }
 h3 span { float: right } code { font-size: .85em; color: #555 }
 table { border-collapse: collapse }
 td, th { text-align: left; vertical-align: top; padding: .25em 1.2em .25em 0;
   border-bottom: 1px solid #ddd }
-"""
+""" + "".join(f".{status} {{ border-color: {colour} }}\n" for status, colour in COLOURS.items())
+
+
+def columns(exercises: Iterable[str] = ()) -> list[str]:
+    """The gradebook's header."""
+    return ["id", *exercises, "total", "possible", "status"]
 
 
 def gradebook(manifest: Manifest, results: Iterable[Result]) -> str:
     """A row for each student. Its only text is ids, checked when issued, and our own words."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["id", *manifest.exercises, "total", "possible", "status"])
+    writer.writerow(columns(manifest.exercises))
     for result in results:
         points = [int(mark.status == "right") for mark in result.marks.values()]
         writer.writerow([result.student.id, *points, result.total, len(points), result.label])
@@ -55,7 +58,8 @@ def feedback_page(manifest: Manifest, result: Result) -> str:
     if "two files" in result.flags and result.paper:
         body.append(_tag("p", "Several notebooks were found. These marks are for one of them."))
     for name, mark in result.marks.items():
-        heading = f"<h3>{_text(manifest.titles[name])} {_tag('span', VERDICTS[mark.status])}</h3>"
+        title = html.escape(manifest.titles[name])
+        heading = f"<h3>{title} {_tag('span', VERDICTS[mark.status])}</h3>"
         answer = f"<p>Your answer: {_tag('code', mark.answer)}</p>" if mark.answer else ""
         reason = _tag("p", mark.reason) if mark.reason else ""
         body.append(f'<section class="{mark.status}">{heading}{reason}{answer}</section>')
@@ -127,9 +131,4 @@ def _page(title: str, body: Iterable[str]) -> str:
 
 
 def _tag(name: str, content: object) -> str:
-    return f"<{name}>{_text(content)}</{name}>"
-
-
-def _text(content: object) -> str:
-    # A file's name need not be valid Unicode.
-    return html.escape(str(content)).encode(errors="replace").decode()
+    return f"<{name}>{html.escape(str(content))}</{name}>"

@@ -160,5 +160,4 @@ def _shown(record: dict[str, Any]) -> str:
 
 
 def _cut(text: str) -> str:
-    text = text if len(text) <= _MAX_CHARACTERS else text[:_MAX_CHARACTERS] + "..."
-    return text.encode(errors="replace").decode()
+    return text if len(text) <= _MAX_CHARACTERS else text[:_MAX_CHARACTERS] + "..."

@@ -1,6 +1,8 @@
 import io
 import json
+import os
 import shutil
+import sys
 import zipfile
 from pathlib import Path
 
@@ -141,6 +143,24 @@ def test_names_and_answers_stay_text(group):
         text = page.read_text()
         assert "&lt;script&gt;" in text
         assert not any(tag in text for tag in ("<script", "<img", "<i>"))
+
+
+def test_invalid_unicode_in_a_record_reaches_no_report(group):
+    group.assign(["s1", "s2"])
+    failed = group.notebook("s2", "x", failure="b\ud800").replace(b'"answer": "x", ', b"")
+    group.hand_in({"s1.ipynb": group.notebook("s1", 0, answer="\ud800"), "s2.ipynb": failed})
+    assert group.grade() == {"s1": (0, "graded"), "s2": (0, "graded")}
+    assert "B?." in Path("grades-feedback/s2.html").read_text(encoding="utf-8")
+    group.run("grade", "hw", "in/s2.ipynb", "--gradescope")
+    assert "B?." in json.loads(Path("results.json").read_bytes())["tests"][0]["output"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_files_name_need_not_be_utf_8(group):
+    group.assign(["s1"])
+    group.hand_in({os.fsdecode(b"caf\xe9.ipynb"): group.notebook("s1", True)})
+    assert group.grade() == {"s1": (1, "graded")}
+    assert "caf?.ipynb" in Path("grades-summary.html").read_text(encoding="utf-8")
 
 
 def test_only_its_own_reports_are_replaced(group):
