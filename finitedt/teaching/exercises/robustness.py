@@ -6,8 +6,9 @@ import numpy as np
 
 from ...model.numbers import Array
 from ...model.problem import Problem
+from ...model.rule import Rule
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
-from .common import joint_costs, ratio_rises, tie_priors
+from .common import joint_costs, least_bayes_risk, ratio_rises, tie_priors
 
 STATES = ("calm", "flood")
 ACTIONS = ("stay", "sandbag", "move")
@@ -196,59 +197,101 @@ def price_of_a_cap(task: Task, answer: Answer) -> str:
     return f"Near this cap, each unit of safety costs {say(price)} in Bayes risk."
 
 
-def _trusted_rule(draw: Draw) -> Data:
+def _own_and_least(problem: Problem, rule: Rule, chance: Fraction) -> tuple[Fraction, Fraction]:
+    """The rule's Bayes risk at this chance of flood, and the least of any rule."""
+    prior = np.array([1 - chance, chance])
+    return prior @ problem.risk(rule), least_bayes_risk(problem.loss, problem.likelihood, prior)
+
+
+def _avoidable(problem: Problem, rule: Rule, chance: Fraction) -> Fraction:
+    own, least = _own_and_least(problem, rule, chance)
+    return own - least
+
+
+def _doubted_prior(draw: Draw) -> Data:
+    """Both ends cost something, either may be the worse, and no usual slip gives the answer."""
+    worse = draw.integer(0, 1)
     while True:
-        problem, step = _warehouse(draw), draw.integer(0, 4)
-        low, high = sorted(tie_priors(problem.loss, problem.likelihood).flat)[step : step + 2]
-        if high - low > Fraction(1, 20):
-            rule = problem.rule(_only_bayes_rule(problem, (low + high) / 2))
-            return {"problem": problem, "rule": rule, "_ends": [low, high]}
+        problem, believed = _warehouse(draw), draw.fraction(4, 10, 20)
+        ends = [believed - draw.fraction(2, 3, 20), believed + draw.fraction(2, 4, 20)]
+        if believed in tie_priors(problem.loss, problem.likelihood):
+            continue
+        rule = problem.rule(_only_bayes_rule(problem, believed))
+        planned, _ = _own_and_least(problem, rule, believed)
+        own, least = _own_and_least(problem, rule, ends[worse])
+        milder = _avoidable(problem, rule, ends[1 - worse])
+        slips = {own, least, abs(own - planned), abs(least - planned)}
+        if 0 < milder <= own - least - Fraction(1, 20) and len(slips - {own - least}) == 4:
+            low, high = ends
+            return {
+                "problem": problem, "rule": rule, "believed": believed, "low": low, "high": high,
+            }  # fmt: skip
 
 
 @exercise(
-    _trusted_rule,
-    title="How wrong may the prior be?",
+    _doubted_prior,
+    title="What can a misjudged prior cost?",
     statement="""
-        For which chances of flood is `task.rule` a Bayes rule? Work on paper, and answer with the
-        two ends of the interval, `(low, high)`.
+        You follow `task.rule`, which is Bayes for a chance of flood of {{believed}}. The true
+        chance may be anything from {{low}} to {{high}}. Your *avoidable risk* is the rule's true
+        Bayes risk, less the least possible. At which true chance is it largest, and how large is
+        it there? Work on paper, and answer with `(chance, avoidable_risk)`.
     """,
     hints=[
-        "After each warning, the rule's action must be as good as each of the other two.",
-        "Each of those six comparisons is a linear inequality in the chance of flood.",
+        "As the true chance varies, your rule's Bayes risk is a straight line, and the least "
+        "possible is concave. Where on an interval can the gap between them be widest?",
+        "At each end, make the table of joint costs: prior times likelihood times loss, summed "
+        "over states. After each warning, how far is your action above the best?",
     ],
-    solution=r"""
-        Against a rival action after a given warning, let $u$ be the rival's extra loss if calm,
-        times the chance of that warning if calm, and let $v$ be the same for a flood. The rule
-        holds its own when $(1 - p) u + p v \ge 0$. Here $u$ and $v$ have opposite signs, so that
-        bounds the chance of flood $p$ by $u / (u - v)$, from below if $v > 0$ and from above if
-        $v < 0$. Keep the tightest bound on each side.
+    solution="""
+        A straight line less the concave Bayes envelope is convex, so the avoidable risk is largest
+        at {{low}} or at {{high}}. At each, make the table of joint costs, and add up over the
+        warnings how far the rule's action is above the least in its row. Only the warnings whose
+        best action has changed add anything. Try both ends: fewer floods lower your Bayes risk, but
+        may leave more of it avoidable, because you pay for protection that you do not need.
     """,
     code="""
-        loss, likelihood = task.problem.loss, task.problem.likelihood
-        low, high = 0, 1
-        for x, action in enumerate(task.rule.indices):
-            for rival in range(3):
-                u, v = likelihood[:, x] * (loss[:, rival] - loss[:, action])
-                if v > 0:
-                    low = max(low, u / (u - v))
-                elif v < 0:
-                    high = min(high, u / (u - v))
-        answer = (low, high)
+        def avoidable(chance):
+            joint = (task.problem.likelihood.T * [1 - chance, chance]) @ task.problem.loss
+            return (joint * task.rule.matrix).sum() - joint.min(axis=1).sum()
+
+
+        chance = max(task.low, task.high, key=avoidable)
+        answer = (chance, avoidable(chance))
     """,
 )
-def stable_priors(task: Task, answer: Answer) -> str:
-    (low, high), problem = task._ends, task.problem
-    for name, part, end in zip(("low", "high"), answer.parts("low", "high"), (low, high)):
-        chance = part.probability()
-        if task.close(chance, end):
-            continue
-        if low <= chance <= high:
-            raise Wrong(f"The rule is Bayes at {say(chance)}, but `{name}` can go further out.")
-        losses = problem.posterior_loss([1 - chance, chance])
-        x = ((losses * task.rule.matrix).sum(axis=1) - losses.min(axis=1)).argmax()
-        better = ACTIONS[losses[x].argmin()]
-        raise Wrong(f"At {say(chance)}, {say(better)} does better after {say(WARNINGS[x])}.")
-    return "Inside this interval, an error in the prior costs nothing at all."
+def misjudged_prior(task: Task, answer: Answer) -> str:
+    first, second = answer.parts("chance", "avoidable_risk")
+    chance, given, ends = first.probability(), second.number(), (task.low, task.high)
+    chance = next((end for end in ends if task.close(chance, end)), chance)
+    if not task.low <= chance <= task.high:
+        raise Wrong(f"The true chance is from {say(task.low)} to {say(task.high)}.")
+    own, least = _own_and_least(task.problem, task.rule, chance)
+    planned, _ = _own_and_least(task.problem, task.rule, task.believed)
+    if not task.close(given, own - least):
+        slips = [
+            (own, "your rule's whole Bayes risk. Even the best rule would lose some of that"),
+            (least, "the least possible Bayes risk. How far above it is your rule's?"),
+            (own - planned, "how far your rule's Bayes risk moves. The least possible moves too"),
+            (least - planned, "how far the least Bayes risk moves. But you keep your old rule"),
+            (least - own, "the right size with the wrong sign. No rule beats the least possible"),
+        ]
+        for value, slip in slips:
+            if task.close(abs(given), abs(value)):
+                raise Wrong(f"At {say(chance)}, that is {slip}")
+        side = "low" if given < own - least else "high"
+        raise Wrong(
+            f"At {say(chance)}, {say(given)} is too {side}. Under that prior, which action is "
+            "best after each warning, and how much more does yours cost?"
+        )
+    if chance not in ends:
+        raise Wrong(
+            f"That is the cost at {say(chance)}, but it is not the largest. How does the "
+            "avoidable risk change as the truth moves further from your belief?"
+        )
+    if any(_avoidable(task.problem, task.rule, end) > own - least for end in ends):
+        raise Wrong(f"That is the cost at {say(chance)}, but an error the other way costs more.")
+    return f"At {say(chance)} you lose {say(own)} on average, and the best rule loses {say(least)}."
 
 
 def _targets(draw: Draw) -> Data:

@@ -36,12 +36,28 @@ def price_of_a_cap(task, worked):
     yield "wrong", (fdt.bayes(task.problem, task.prior).rule, 0), "above the cap"
 
 
-def stable_priors(task, worked):
-    low, high = worked
-    yield "right", [round(float(end), 3) for end in worked]
-    yield "wrong", (low + Fraction(1, 100), high), "further out"
-    yield "wrong", (low, (1 + high) / 2), "does better"
-    yield "wrong", (high, low)
+def misjudged_prior(task, worked):
+    def own(p):
+        return task.problem.bayes_risk(task.rule, [1 - p, p])
+
+    def least(p):
+        return fdt.bayes(task.problem, [1 - p, p]).value
+
+    grid = [task.low + (task.high - task.low) * Fraction(i, 10) for i in range(11)]
+    chance = max(grid, key=lambda p: own(p) - least(p))
+    cost, other = own(chance) - least(chance), task.low + task.high - chance
+    yield "right", {"chance": float(chance), "avoidable_risk": round(float(cost), 3)}
+    yield "wrong", (other, own(other) - least(other)), "the other way"
+    yield "wrong", (other, cost)
+    yield "wrong", (task.believed, 0), "not the largest"
+    yield "wrong", (1, own(1) - least(1)), "true chance is from"
+    yield "wrong", (chance, own(chance)), "whole Bayes risk"
+    yield "wrong", (chance, least(chance)), "How far above"
+    yield "wrong", (chance, own(chance) - own(task.believed)), "least possible moves too"
+    yield "wrong", (chance, abs(least(chance) - least(task.believed))), "keep your old rule"
+    yield "wrong", (chance, -cost), "wrong sign"
+    yield "wrong", (chance, cost + Fraction(1, 800)), "too high"
+    yield "unreadable", cost
 
 
 def satisfice(task, worked):
