@@ -112,10 +112,15 @@ __all__ = [
 
 
 _SUBMODULES = "examples", "families", "losses", "plot", "priors", "teaching"
-_HOMES = (
-    "optimal.restricted", "optimal.decomposition", "optimal.distribution", "optimal.power",
-    "geometry", "information",
-)  # fmt: skip
+_HOMES = {
+    "optimal.decomposition": "RiskDecomposition risk_decomposition",
+    "optimal.distribution": "LossDistribution loss_distribution",
+    "optimal.power": "MostPowerfulTest most_powerful_test",
+    "optimal.restricted": "InfeasibleCaps RestrictedBayes restricted_bayes",
+    "geometry": """CompleteClass EssentialCompleteness Frontier MonotoneLikelihoodRatio RiskSet Roc
+        complete_class essential_completeness frontier monotone_likelihood_ratio risk_set roc""",
+}
+"""Where the names beyond the core live. The rest are in `information`."""
 
 
 def __getattr__(name: str) -> Any:
@@ -124,9 +129,9 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("importlib.metadata").version(__name__)
     if name in _SUBMODULES:
         return importlib.import_module(f"{__name__}.{name}")
-    for home in _HOMES if name in __all__ else ():
-        if found := getattr(importlib.import_module(f"{__name__}.{home}"), name, None):
-            return found
+    if name in __all__:
+        home = next((m for m, names in _HOMES.items() if name in names.split()), "information")
+        return getattr(importlib.import_module(f"{__name__}.{home}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

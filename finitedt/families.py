@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .model.cells import asks_for_exact, read_count, read_number
-from .model.counts import MAX_ENTRIES, multinomial
+from .model.counts import MAX_LAW_ENTRIES, multinomial
 from .model.experiment import Experiment, read_experiment
 from .model.kernels import Dense
 from .model.labels import Labels, quote, read_labels
@@ -28,9 +28,8 @@ def binomial(n: int, p: Any, *, exact: bool | None = None) -> Experiment:
     4/9 4/9 1/9
     """
     table, chance = _grid(p, "p", exact)
-    table.refuse((chance < 0) | (chance > 1), "expected a number from 0 to 1")
-    n = read_count(n, "n")
-    _, law = multinomial(np.stack([1 - chance, chance], axis=1), n)
+    coin, n = table.beliefs(is_exact(chance)), read_count(n, "n")
+    _, law = multinomial(coin, n)
     return Experiment.of(Dense(law), table.axis(0), tuple(range(n + 1)))
 
 
@@ -43,7 +42,7 @@ def hypergeometric(population: int, marked: Any, n: int, *, exact: bool = True) 
     1/3 8/15 2/15
     """
     population, n = read_count(population, "population"), read_count(n, "n")
-    states = tuple(read_count(k, "marked") for k in read_labels(marked, "marked"))
+    states = tuple(read_count(k, "marked") for k in read_labels(one_each(marked, (0,)), "marked"))
     for name, count in [("n", n), *(("marked", k) for k in states)]:
         if count > population:
             raise ValueError(f"{name} is {count}, more than the population of {population}")
@@ -128,7 +127,7 @@ def _grid(values: Any, name: str, exact: bool | None) -> tuple[Table, Array]:
 
 
 def _refuse_too_large(states: int, cost: int, name: str) -> None:
-    if states * cost > MAX_ENTRIES:
+    if states * cost > MAX_LAW_ENTRIES:
         raise ValueError(f"{name} makes a likelihood too large to hold for {states:,} states")
 
 

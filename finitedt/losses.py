@@ -12,7 +12,7 @@ import numpy as np
 
 from .model.cells import asks_for_exact, holds_finite_float, read_nonnegative
 from .model.labels import Labels, label_array, pandas_index, quote, read_labels
-from .model.numbers import Array, like, sign
+from .model.numbers import ROUNDING, Array, like, sign
 from .model.tables import read_table
 
 __all__ = ["absolute", "brier", "huber", "log", "pinball", "squared", "tolerance", "zero_one"]
@@ -61,7 +61,10 @@ def tolerance(states: Any, actions: Any = None, width: Any = None) -> Any:
 
     def loss(error: Array, sizes: Array, reach: Any) -> Array:
         # The error is off by a few units of the last digit of its two terms, far less than a tie.
-        return like((sign(abs(error) - reach, (sizes + reach) / 1000) > 0).astype(int), error)
+        return like(
+            (sign(abs(error) - reach, (sizes + reach) * like(ROUNDING, error)) > 0).astype(int),
+            error,
+        )
 
     return _of_error(loss, states, actions, width=width)
 
@@ -127,11 +130,9 @@ def _reports(states: Any, actions: Any, exact: bool | None) -> tuple[Labels, Lab
     reports: list[Any] = list(columns)
     if len(rows) == 2 and not isinstance(columns[0], tuple):
         table = read_table(reports, "actions", "position")
-        chance = table.finite_numbers(asks_for_exact([table.cells], exact))
-        table.refuse((chance < 0) | (chance > 1), "expected a number from 0 to 1")
-        return rows, columns, np.stack([1 - chance, chance], axis=1)
-    table = read_table(reports, "actions", "report", "state").arranged(columns, rows)
-    return rows, columns, table.probabilities(asks_for_exact([table.cells], exact))
+    else:
+        table = read_table(reports, "actions", "report", "state").arranged(columns, rows)
+    return rows, columns, table.beliefs(asks_for_exact([table.cells], exact))
 
 
 def _frame(table: Array, states: Labels, actions: Labels) -> Any:

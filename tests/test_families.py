@@ -69,3 +69,7 @@ def test_families_and_losses_share_labels():
     problem = fdt.Problem(fdt.losses.squared(p[::-1]), families.binomial(1, p))
     assert list(problem.states) == p[::-1].tolist()
     assert problem.likelihood[:, 1] == pytest.approx(p[::-1])
+
+
+def test_one_number_of_marked_items_needs_no_list():
+    assert fdt.families.hypergeometric(10, 4, 2).states == (4,)

@@ -83,3 +83,11 @@ def test_errors_take_one_line(tmp_path, old, new, message):
     assert (result.exit_code, result.stdout) == (1, "")
     assert message in result.stderr
     assert result.stderr.count("\n") == 1
+
+
+def test_an_infinite_minimax_value_does_not_cost_the_bayes_rule(tmp_path):
+    path = tmp_path / "problem.toml"
+    path.write_text('loss = [[0, "inf"], ["inf", 0]]\nprior = [1, 0]\n')
+    assert "every rule's worst risk is infinite" in solve(path).output
+    record = json.loads(solve(path, "--json").output)
+    assert (record["minimax"], record["bayes"]["value"]) == (None, "0")

@@ -16,16 +16,17 @@ from ..geometry import Frontier, frontier
 from ..model.files import read_file
 from ..model.numbers import Array
 from ..model.problem import Problem
-from ..model.report import Grid, Part, as_text, counted, show
+from ..model.rationals import rationals
+from ..model.report import Grid, Part, as_text, by_state, counted, show
 from ..optimal.bayes import Bayes, bayes
 from ..optimal.minimax import Minimax, minimax
 
-MOST_VERTICES = 30
+_SHOWN_VERTICES = 30
 """A larger frontier is left out."""
 
-MOST_ROWS = 60
+_SHOWN_ROWS = 60
 
-_MOST_FRONTIER_ENTRIES = 20_000
+_MAX_FRONTIER_ENTRIES = 20_000
 
 
 @click.command()
@@ -55,7 +56,7 @@ def solve(
 class _Results:
     problem: Problem
     regret: bool
-    minimax: Minimax
+    minimax: Minimax | None
     bayes: Bayes | None
     frontier: Frontier | None
 
@@ -64,36 +65,35 @@ class _Results:
         small = None
         if (
             problem.is_bounded
-            and problem.loss.size * len(problem.observations) <= _MOST_FRONTIER_ENTRIES
+            and problem.loss.size * len(problem.observations) <= _MAX_FRONTIER_ENTRIES
         ):
             with contextlib.suppress(ValueError):
-                small = frontier(problem, max_vertices=MOST_VERTICES)
+                small = frontier(problem, max_vertices=_SHOWN_VERTICES)
         best = None if prior is None else bayes(problem, prior)
-        return cls(problem, regret, minimax(problem), best, small)
+        is_hopeless = best is not None and problem.risks_infinity().all(axis=1).any()
+        return cls(problem, regret, None if is_hopeless else minimax(problem), best, small)
 
     def text(self) -> str:
-        noun = "regret" if self.regret else "value"
-        worst = self.minimax
-        sections: list[list[Part]] = [
-            self.problem.summary(),
-            [
-                f"Minimax {noun} {_in_full(worst.value)}",
-                worst.rule.grid(MOST_ROWS),
-                self._by_state({"risk": worst.risk, "least favourable prior": worst.prior}),
-            ],
-        ]
+        sections = [self.problem.summary(), self._minimax_section()]
         if best := self.bayes:
             ties = f"; {counted(best.face.count, 'deterministic rule')} tie" * (best.face.count > 1)
+            columns = {"risk": best.risk, "prior": best.prior}
             sections.append([
                 f"Bayes {'regret' if self.regret else 'risk'} {_in_full(best.value)}{ties}",
-                best.rule.grid(MOST_ROWS),
-                self._by_state({"risk": best.risk, "prior": best.prior}),
+                best.rule.grid(_SHOWN_ROWS),
+                by_state(self.problem.states, columns, _SHOWN_ROWS),
             ])  # fmt: skip
         return "\n\n".join(map(as_text, [*sections, self._frontier_section()]))
 
-    def _by_state(self, columns: dict[str, Any]) -> Grid:
-        cells = np.stack(list(columns.values()), axis=1)
-        return Grid(self.problem.states, list(columns), cells, "state", MOST_ROWS)
+    def _minimax_section(self) -> list[Part]:
+        if (worst := self.minimax) is None:
+            return ["The minimax rule is left out: every rule's worst risk is infinite."]
+        columns = {"risk": worst.risk, "least favourable prior": worst.prior}
+        return [
+            f"Minimax {'regret' if self.regret else 'value'} {_in_full(worst.value)}",
+            worst.rule.grid(_SHOWN_ROWS),
+            by_state(self.problem.states, columns, _SHOWN_ROWS),
+        ]
 
     def _frontier_section(self) -> list[Part]:
         if self.frontier is None:
@@ -102,7 +102,7 @@ class _Results:
         rules, risks = list(self.frontier.vertex_rules), self.frontier.vertices
         count = counted(len(rules), "vertex", "vertices")
         title = f"Admissible frontier, {count}: the risk in each state"
-        return [title, Grid(rules, self.problem.states, risks, "rule", MOST_VERTICES)]
+        return [title, Grid(rules, self.problem.states, risks, "rule", _SHOWN_VERTICES)]
 
     def record(self) -> dict[str, Any]:
         problem, worst, best, small = self.problem, self.minimax, self.bayes, self.frontier
@@ -111,7 +111,7 @@ class _Results:
             **labels,
             "exact": problem.exact,
             "regret": self.regret,
-            "minimax": {
+            "minimax": worst and {
                 "value": worst.value, "lower": worst.lower, "rule": worst.rule.matrix,
                 "risk": worst.risk, "prior": worst.prior, "witness": worst.witness,
             },
@@ -137,10 +137,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | list | tuple):
         return [_plain(entry) for entry in value]
     if isinstance(value, Fraction):
-        from flint import fmpq
-
         # Unlike Python's, flint's printing has no limit on digits.
-        return str(fmpq(value.numerator, value.denominator))
+        return str(rationals(value).item())
     is_json = (
         value is None
         or isinstance(value, str | int)

@@ -14,9 +14,11 @@ from ..model.numbers import (
     Array,
     Number,
     dot,
+    expectation,
     frozen,
     full,
     infinite,
+    is_exact,
     like,
     sign,
     tolerance,
@@ -24,7 +26,8 @@ from ..model.numbers import (
 from ..model.problem import Problem
 from ..model.report import Grid, Part, Report, show
 from ..optimal.bayes import bayes
-from .garblings import SparseProgram, as_garbling, read_pair, unproved
+from ..programs.sparse import SparseProgram
+from .garblings import as_garbling, read_pair, unproved
 
 _LOOSEST = 1e5
 """In ties: how far a float garbling may be off in a cell, if no counterexample exceeds a tie."""
@@ -124,14 +127,14 @@ def _filling(source: Array, target: Array, x: Array, z: Array) -> SparseProgram:
     ceilings, cost = one.copy(), full(len(x), 0, target)
     np.minimum.at(ceilings, column, room / np.maximum(chance, room))
     np.subtract.at(cost, column, chance * ceilings[column] / room)
-    bounds = np.concatenate([target.T[cells.T], full(len(seen), 1, target)])
+    limits = np.concatenate([target.T[cells.T], full(len(seen), 1, target)])
     return SparseProgram(
         cost=cost - ceilings,
         rows=np.concatenate([cell_row[state, z[column]], cells.sum() + sum_row]),
         columns=np.concatenate([column, np.arange(len(x))]),
         values=np.concatenate([chance, one]),
-        bounds=bounds,
-        row_units=bounds,
+        limits=limits,
+        row_units=limits,
         column_units=ceilings,
         links=len(seen),
     )
@@ -144,7 +147,7 @@ def _with_penalties(loss: Array, source: Array, target: Array, barred: Array) ->
     with np.errstate(over="ignore"):
         needed = 2 * temptation / np.where(source > 0, source, 1)
     penalty = np.where(source > 0, needed, full(1, 0, loss)).max(axis=1, keepdims=True)
-    if tolerance(loss):
+    if not is_exact(loss):
         penalty[penalty > LARGEST_FLOAT] = math.inf
     return np.where(target > 0, loss, penalty)
 
@@ -161,8 +164,7 @@ def _separation(first: Experiment, second: Experiment, loss: Array) -> tuple[Num
 def _bayes_sum(likelihood: Array, loss: Array, side: int) -> Any:
     """The least summed risk, with each action's score moved up or down by a tie."""
     finite = np.where(infinite(loss), full(1, 0, loss), loss)
-    scores = dot(likelihood.T, finite + side * tolerance(loss) * abs(finite))
-    return np.where((likelihood > 0).T @ infinite(loss), math.inf, scores).min(axis=1).sum()
+    return expectation(likelihood.T, loss + side * tolerance(loss) * abs(finite)).min(axis=1).sum()
 
 
 def _imitates(source: Array, garbling: Array, target: Array) -> bool:

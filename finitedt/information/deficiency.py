@@ -8,8 +8,9 @@ import numpy as np
 from ..model.labels import Labels
 from ..model.numbers import Array, Number, above_least, dot, full, like, scalar, shares, tolerance
 from ..model.report import Grid, Part, Report, show
+from ..programs.sparse import SparseProgram
 from .blackwell import blackwell
-from .garblings import SparseProgram, as_garbling, read_pair, unproved
+from .garblings import as_garbling, read_pair, unproved
 
 _LOOSEST = 1e3
 """In ties of the total probability: the widest gap between the float bounds that is accepted."""
@@ -95,9 +96,9 @@ def _imitation(source: Array, target: Array) -> SparseProgram:
     ]
     rows, columns, values = (np.concatenate([b[i].ravel() for b in blocks]) for i in range(3))
     cost = np.concatenate([full(t, 0, one), full(1, 1, one)])
-    bounds = np.concatenate([target.T.ravel(), full(states, 0, one), full(given, -1, one)])
-    units = full(len(bounds), 1, one), full(len(cost), 1, one)
-    return SparseProgram(cost, rows, columns, values, bounds, *units, links=states + given)
+    limits = np.concatenate([target.T.ravel(), full(states, 0, one), full(given, -1, one)])
+    units = full(len(limits), 1, one), full(len(cost), 1, one)
+    return SparseProgram(cost, rows, columns, values, limits, *units, links=states + given)
 
 
 def _hardest_problem(prices: Array) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..model.cells import read_count
+from ..model.counts import possible_counts
 from ..model.labels import label_array, locate, pandas_index, quote
 from ..model.numbers import Array, frozen
 from ..model.problem import Problem
@@ -112,7 +113,7 @@ class Policy(Report):
     def _step(self, counts: tuple[int, ...]) -> "Step":
         draws = sum(counts)
         self._require_within(draws)
-        if (self.problem.likelihood[:, np.array(counts) > 0] == 0).any(axis=1).all():
+        if not possible_counts(self.problem.likelihood, np.array([counts])).any():
             seen = tuple(x for x, count in zip(self.problem.observations, counts) if count)
             raise ValueError(f"no state can produce all of the observations {quote(seen)}")
         place = self._lattice.place(np.array(counts))

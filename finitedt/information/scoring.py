@@ -8,15 +8,23 @@ import numpy as np
 
 from ..model.cells import asks_for_exact
 from ..model.labels import Labels, is_pandas, plain, quote, read_labels
-from ..model.numbers import Array, Number, dot, frozen, full, infinite, scalar, sign, tolerance
+from ..model.numbers import (
+    ROUNDING,
+    Array,
+    Number,
+    dot,
+    expectation,
+    full,
+    infinite,
+    is_exact,
+    scalar,
+    sign,
+)
 from ..model.report import Part, Report, counted, show
 from ..model.tables import Table, read_table
 
-MAX_TERMS = 500_000_000
+MAX_PAIRED_TERMS = 500_000_000
 """The most beliefs times beliefs times outcomes; a hundredth of it in exact numbers."""
-
-_ROUNDING = 1e-3
-"""Computed losses add this share of themselves to the terms: a few units of the last digit."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +53,7 @@ class Properness(Report):
     @property
     def expected_loss(self) -> Array:
         """`beliefs @ loss`, `[belief, report]`, with `0 * inf = 0`."""
-        return expected_loss(self.beliefs, self.loss)
+        return expectation(self.beliefs, self.loss)
 
     def summary(self) -> list[Part]:
         if not self.proper:
@@ -76,7 +84,7 @@ def properness(loss: Any, beliefs: Any = None) -> Properness:
     is_binary, exact = chances.cells.ndim == 1, _is_exact(chances, table)
     losses = table.numbers(exact)
     table.refuse(losses == -math.inf, "an infinite gain is not allowed")
-    weights = _probabilities(chances, exact)
+    weights = chances.beliefs(exact)
     names = [row[1] if is_binary else tuple(row) for row in weights.tolist()]
     lies, tie = [], None
     for b in range(len(weights)):
@@ -95,13 +103,6 @@ def properness(loss: Any, beliefs: Any = None) -> Properness:
     return Properness(True, tie is None, None, None, zero, tie, weights, losses)
 
 
-def expected_loss(beliefs: Array, loss: Array) -> Array:
-    """`beliefs @ loss`, with `0 * inf = 0`."""
-    unbounded = infinite(loss)
-    expected = dot(beliefs, np.where(unbounded, full(1, 0, loss), loss))
-    return np.where((beliefs > 0) @ unbounded, math.inf, expected)
-
-
 def _gains(belief: Array, loss: Array, honest: int) -> tuple[Array, Array]:
     """What each report saves over the honest one, and the sign of that, with 0 for a tie."""
     belief, loss = belief[belief > 0], loss[belief > 0]
@@ -111,8 +112,8 @@ def _gains(belief: Array, loss: Array, honest: int) -> tuple[Array, Array]:
     loss = np.where(ruinous, loss[:, [honest]], loss)
     differences = loss[:, [honest]] - loss
     gains = terms = dot(belief, differences)
-    if tolerance(loss):
-        terms = belief @ (abs(differences) + _ROUNDING * abs(loss))
+    if not is_exact(loss):
+        terms = belief @ (abs(differences) + float(ROUNDING) * abs(loss))
     return gains, np.where(ruinous, -1, sign(gains, terms))
 
 
@@ -132,7 +133,7 @@ def _read(loss: Any, beliefs: Any) -> tuple[Table, Table]:
     is_binary = not len(rows) or isinstance(rows[0], str) or not np.iterable(rows[0])
     chances = read_table(beliefs, "beliefs", *("position", "outcome")[: 1 if is_binary else 2])
     count, outcomes = len(rows), 2 if is_binary else chances.cells.shape[1]
-    limit = MAX_TERMS // (100 if _is_exact(chances) else 1)
+    limit = MAX_PAIRED_TERMS // (100 if _is_exact(chances) else 1)
     if count * count * outcomes > limit:
         raise ValueError(
             f"beliefs has {count:,} entries: comparing them in pairs on {outcomes:,} outcomes "
@@ -151,16 +152,8 @@ def _read(loss: Any, beliefs: Any) -> tuple[Table, Table]:
     return chances, table
 
 
-def _probabilities(beliefs: Table, exact: bool) -> Array:
-    if beliefs.cells.ndim == 2:
-        return beliefs.probabilities(exact)
-    chance = beliefs.finite_numbers(exact)
-    beliefs.refuse((chance < 0) | (chance > 1), "expected a number from 0 to 1")
-    return frozen(np.stack([1 - chance, chance], axis=1))
-
-
 def _tabulated(loss: Any, beliefs: Table) -> Table:
-    weights = _probabilities(beliefs, _is_exact(beliefs))
+    weights = beliefs.beliefs(_is_exact(beliefs))
     reports = list(weights[:, 1] if beliefs.cells.ndim == 1 else weights)
     cells = np.empty(weights.shape[::-1], dtype=object)
     for outcome, r in np.ndindex(cells.shape):

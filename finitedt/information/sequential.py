@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..model.cells import read_count, read_nonnegative
+from ..model.counts import possible_counts
 from ..model.kernels import Dense
-from ..model.numbers import Array, Number, full, scalar, scaled_product, sign, tolerance
+from ..model.numbers import Array, Number, full, is_exact, scalar, scaled_product, sign
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, by_state, counted, show
 from ..model.tables import read_vector
@@ -101,7 +102,7 @@ def _induct(
             for chance, child in zip(likelihood.T[:, :, None], lattice.children(stage).T):
                 change = loss[:, choices[-1][child]] - loss[:, choice]
                 onward = onward + chance * (extra[:, child] + change)
-                if tolerance(loss):
+                if not is_exact(loss):
                     sizes = sizes + chance * (terms[:, child] + abs(change))
             stop = ~_pays(weights, onward, sizes)
             extra, terms = np.where(stop, 0, onward), np.where(stop, 0, sizes)
@@ -114,13 +115,13 @@ def _best_action(problem: Problem, weights: Array, counts: Array) -> Array:
     """A Bayes action for each count. Every state that can produce it has a say in ties."""
     loss = problem.loss
     _, tied = best_actions(loss, Dense(weights), full(len(loss), 1, loss))
-    possible = (problem.likelihood == 0).astype(float) @ counts.T == 0
+    possible = possible_counts(problem.likelihood, counts)
     return undominated_choice(loss, Dense(possible), tied, np.arange(len(loss)))
 
 
 def _pays(weights: Array, extra: Array, terms: Array) -> Array:
     """Where the weighted sum of `extra` is negative beyond a tie."""
-    if not tolerance(weights):
+    if is_exact(weights):
         return np.asarray((weights * extra).sum(axis=0) < 0)
     both = scaled_product(np.vstack([weights, weights]), np.vstack([extra, terms]))
     return sign(both[: len(weights)].sum(axis=0), both[len(weights) :].sum(axis=0)) < 0

@@ -8,7 +8,7 @@ import numpy as np
 from .labels import Labels
 from .numbers import SMALLEST, Array, is_exact
 
-MAX_ENTRIES = 20_000_000
+MAX_LAW_ENTRIES = 20_000_000
 """The most counts times states, and counts times kinds of observation."""
 
 MAX_EXACT_DIGITS = 500_000_000
@@ -22,6 +22,11 @@ def compositions(n: int, parts: int) -> Array:
     return np.diff(places, prepend=-1, append=n + parts - 1)[::-1] - 1
 
 
+def possible_counts(likelihood: Array, counts: Array) -> Array:
+    """`[state, row]`: whether the state can produce each row of counts."""
+    return np.asarray((likelihood == 0).astype(float) @ counts.T == 0)
+
+
 def multinomial(likelihood: Array, n: int) -> tuple[Labels, Array]:
     """The tuples of counts, and their probabilities `[state, counts]`."""
     _refuse_too_large(likelihood, n)
@@ -32,12 +37,12 @@ def multinomial(likelihood: Array, n: int) -> tuple[Labels, Array]:
 
 def _refuse_too_large(likelihood: Array, n: int) -> None:
     parts = likelihood.shape[1]
-    too_many = min(n, parts - 1) > 30 or n > MAX_ENTRIES
-    size = MAX_ENTRIES + 1 if too_many else math.comb(n + parts - 1, n)
-    if size * max(likelihood.shape) > MAX_ENTRIES:
+    too_many = min(n, parts - 1) > 30 or n > MAX_LAW_ENTRIES
+    size = MAX_LAW_ENTRIES + 1 if too_many else math.comb(n + parts - 1, n)
+    if size * max(likelihood.shape) > MAX_LAW_ENTRIES:
         raise ValueError(
             f"n is {n}: the counts of that many draws on {parts} observations and "
-            f"{len(likelihood)} states need a table past the limit of {MAX_ENTRIES:,} entries"
+            f"{len(likelihood)} states need a table past the limit of {MAX_LAW_ENTRIES:,} entries"
         )
     if is_exact(likelihood):
         digits = n * math.log10(max(p.denominator for p in likelihood.flat))
@@ -66,7 +71,7 @@ def _float_law(likelihood: Array, counts: Array, n: int) -> Array:
             np.where(here <= rest, counts[:, part], left - counts[:, part]), left, chance
         )
         left = left - counts[:, part]
-    if np.any((law < SMALLEST) & ~((likelihood == 0) @ (counts.T > 0))):
+    if np.any((law < SMALLEST) & possible_counts(likelihood, counts)):
         raise ValueError(
             f"n is {n}: some possible counts are too improbable for floats; "
             "use exact parameters, such as '0.3' or Fraction(3, 10)"

@@ -2,15 +2,15 @@
 
 import itertools
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .cells import asks_for_exact, read_count
 from .counts import multinomial
-from .kernels import MAX_ENTRIES, Crossed, Dense, Kernel
-from .labels import Labels, order, pandas_index, quote, read_labels
+from .kernels import MAX_DENSE_ENTRIES, Crossed, Dense, Kernel, may_meet
+from .labels import Labels, optional_labels, order, pandas_index, quote
 from .numbers import SMALLEST, Array, frozen, is_exact, shares
 from .report import Grid, Part, Report, counted
 from .tables import Table, read_table
@@ -43,8 +43,8 @@ class Experiment(Report):
         self, likelihood: Any, *, states: Any = None, observations: Any = None,
         exact: bool | None = None,
     ) -> None:  # fmt: skip
-        states = None if states is None else read_labels(states, "states")
-        observations = None if observations is None else read_labels(observations, "observations")
+        states = optional_labels(states, "states")
+        observations = optional_labels(observations, "observations")
         vars(self).update(vars(read_experiment(likelihood, states, observations, exact)))
 
     @classmethod
@@ -87,9 +87,9 @@ class Experiment(Report):
 
     def combine(self, other: Any) -> "Experiment":
         """Two signals, independent given the one state. Observations are pairs."""
-        first, second = on_same_states(self, other, "other")
+        first, second = on_same_states(self, other, "the experiment", "other")
         size = len(first.states) * len(first.observations) * len(second.observations)
-        if size > (MAX_ENTRIES // 100 if first.exact else MAX_ENTRIES):
+        if size > (MAX_DENSE_ENTRIES // 100 if first.exact else MAX_DENSE_ENTRIES):
             raise ValueError(f"the combined likelihood would have {size:,} entries, past the limit")
         observations = _pairs(first.observations, second.observations, "observations")
         left, right = first.matrix[:, :, None], second.matrix[:, None, :]
@@ -111,10 +111,12 @@ class Experiment(Report):
 
     def garble(self, matrix: Any) -> "Experiment":
         """Report z in place of x with probability `matrix[x, z]`."""
-        table = _table(matrix, "matrix", "observation", "report").arranged(self.observations, None)
+        table = read_likelihood(matrix, "matrix", "observation", "report").arranged(
+            self.observations, None
+        )
         exact = asks_for_exact([self.sample, table.cells])
         source, garbling = read_experiment(self, exact=exact), table.probabilities(exact)
-        possible = source.kernel.support().expect((garbling > 0).astype(float)) > 0
+        possible = may_meet(source.kernel, garbling > 0)
         product = _without_underflow(source.kernel.expect(garbling), possible)
         return Experiment.of(Dense(product), self.given_labels[0], table.labels[1])
 
@@ -128,20 +130,30 @@ class Experiment(Report):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.matrix, dtype=dtype, copy=copy)
 
-    def __getitem__(self, cell: tuple[int, int]) -> Any:
-        """The probability at a state's and an observation's position."""
-        return self.kernel.block(np.array([cell[0]]), np.array([cell[1]]))[0, 0]
-
     def summary(self) -> list[Part]:
         sizes = counted(len(self.states), "state"), counted(len(self.observations), "observation")
         title = f"Experiment: {', '.join(sizes)} ({'exact' if self.exact else 'float'})"
-        return [title, Grid(self.states, self.observations, self, "state")]
+        return [title, self.grid("state")]
+
+    def grid(self, corner: str) -> Grid:
+        """The table to print, which builds only the entries that it shows."""
+        return Grid(self.states, self.observations, _Entries(self.kernel), corner)
+
+
+@dataclass(frozen=True)
+class _Entries:
+    kernel: Kernel
+
+    def __getitem__(self, cell: tuple[int, int]) -> Any:
+        return self.kernel.block(np.array([cell[0]]), np.array([cell[1]]))[0, 0]
 
 
 def written_cells(likelihood: Any, name: str = "likelihood") -> Array:
     """Cells that show which kind of number a likelihood is written in."""
     return (
-        likelihood.sample if isinstance(likelihood, Experiment) else _table(likelihood, name).cells
+        likelihood.sample
+        if isinstance(likelihood, Experiment)
+        else read_likelihood(likelihood, name).cells
     )
 
 
@@ -154,19 +166,22 @@ def read_experiment(
         exact = asks_for_exact([likelihood.sample], exact)
         if exact == likelihood.exact or isinstance(likelihood.kernel, Crossed):
             return _relabelled(likelihood, states, observations, exact, name)
-    table = likelihood if isinstance(likelihood, Table) else _table(likelihood, name)
+    table = likelihood if isinstance(likelihood, Table) else read_likelihood(likelihood, name)
     table = table.arranged(states, observations)
     matrix = table.probabilities(asks_for_exact([table.cells], exact))
     return Experiment.of(Dense(matrix), *table.labels)
 
 
-def on_same_states(first: Any, second: Any, name: str) -> tuple[Experiment, Experiment]:
+def on_same_states(
+    first: Any, second: Any, name: str, other_name: str
+) -> tuple[Experiment, Experiment]:
     """Two likelihoods as experiments with one order of states and one kind of number."""
-    exact = asks_for_exact([written_cells(first), written_cells(second, name)])
-    one = read_experiment(first, exact=exact)
+    exact = asks_for_exact([written_cells(first, name), written_cells(second, other_name)])
+    one = read_experiment(first, exact=exact, name=name)
     if one.given_labels[0] is None:
-        one = read_experiment(one, read_experiment(second, name=name).given_labels[0], exact=exact)
-    return one, read_experiment(second, one.states, exact=exact, name=name)
+        states = read_experiment(second, name=other_name).given_labels[0]
+        one = read_experiment(one, states, exact=exact, name=name)
+    return one, read_experiment(second, one.states, exact=exact, name=other_name)
 
 
 def from_joint(table: Any, *, exact: bool | None = None) -> tuple[Experiment, Any]:
@@ -178,7 +193,7 @@ def from_joint(table: Any, *, exact: bool | None = None) -> tuple[Experiment, An
     >>> print(*prior, "|", *experiment.matrix[0])
     1/3 2/3 | 3/4 1/4
     """
-    given = _table(table, "table")
+    given = read_likelihood(table, "table")
     joint = given.finite_numbers(asks_for_exact([given.cells], exact))
     given.refuse(joint < 0, "a count or probability cannot be negative")
     totals = joint.sum(axis=1)
@@ -199,7 +214,8 @@ def _has_margins(table: Table) -> bool:
     return all(labels is not None and labels[-1] == "All" for labels in table.labels)
 
 
-def _table(values: Any, name: str, *nouns: str) -> Table:
+def read_likelihood(values: Any, name: str, *nouns: str) -> Table:
+    """A likelihood as it was given, by default with the nouns state and observation."""
     nouns = nouns or ("state", "observation")
     if isinstance(values, Experiment):
         return Table(name, nouns, values.matrix, values.given_labels)
@@ -226,7 +242,7 @@ def _relabelled(
 
 def _converted(kernel: Kernel, exact: bool) -> Kernel:
     if isinstance(kernel, Dense):
-        return Dense(_table(kernel.matrix, "likelihood").probabilities(exact))
+        return Dense(read_likelihood(kernel.matrix, "likelihood").probabilities(exact))
     first, second = _converted(kernel.first, exact), _converted(kernel.second, exact)
     return replace(kernel, first=first, second=second)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .numbers import Array, dot, frozen, keep_positive
 
-MAX_ENTRIES = 200_000_000
+MAX_DENSE_ENTRIES = 200_000_000
 """The most entries (1.6 GB of floats) of a likelihood that is built on demand."""
 
 
@@ -67,11 +67,11 @@ class Crossed:
     @cached_property
     def matrix(self) -> Array:
         states, observations = self.shape
-        if states * observations > MAX_ENTRIES:
+        if states * observations > MAX_DENSE_ENTRIES:
             raise ValueError(
                 f"this crossed likelihood has {states:,} x {observations:,} entries, past the "
-                f"limit of {MAX_ENTRIES:,} for building it whole; risk, bayes and minimax use it "
-                "in factored form"
+                f"limit of {MAX_DENSE_ENTRIES:,} for building it whole; risk, bayes and minimax "
+                "use it in factored form"
             )
         return frozen(self.block(np.arange(states), np.arange(observations)))
 
@@ -107,6 +107,16 @@ class Crossed:
 
 
 Kernel: TypeAlias = Dense | Crossed
+
+
+def may_meet(kernel: Kernel, flags: Array) -> Array:
+    """`[state, k]`: whether the state can give an observation flagged in `[observation, k]`."""
+    return kernel.support().expect(flags.astype(float)) > 0
+
+
+def may_come_from(kernel: Kernel, flags: Array) -> Array:
+    """`[observation, k]`: whether a state flagged in `[state, k]` can give the observation."""
+    return kernel.support().weigh(flags.astype(float)) > 0
 
 
 def _on_grid(table: Array, places: Array, size: int) -> Array:

@@ -96,3 +96,8 @@ def pandas_index(labels: Labels, name: str | None = None) -> Any:
     import pandas as pd
 
     return pd.Index(label_array(labels), name=name, dtype=object)
+
+
+def optional_labels(values: Any, name: str) -> Labels | None:
+    """`read_labels`, for an argument that may be left out."""
+    return None if values is None else read_labels(values, name)

@@ -17,6 +17,9 @@ Number: TypeAlias = float | Fraction
 TIE = 1e-12
 """A float sum under this share of its absolute terms is a tie."""
 
+ROUNDING = Fraction(1, 1000)
+"""A computed float adds this share of itself to the terms: a few units of its last digit."""
+
 SMALLEST = float(np.finfo(float).tiny)
 """Below this, a float has lost digits to underflow."""
 
@@ -141,17 +144,13 @@ def dot(left: Array, right: Array) -> Array:
     left, right = left.reshape(-1, len(right)), right.reshape(len(right), -1)
     if left.size * right.shape[1] < _FLINT_PAYS_OFF:
         return np.asarray(left @ right).reshape(shape)
-    return from_flint(to_flint(left) * to_flint(right)).reshape(shape)
+    from .rationals import as_fractions, product, rationals
+
+    return as_fractions(product(rationals(left), rationals(right))).reshape(shape)
 
 
-def to_flint(matrix: Array) -> Any:
-    """A matrix of fractions as a `flint.fmpq_mat`."""
-    from flint import fmpq, fmpq_mat
-
-    return fmpq_mat(*matrix.shape, [fmpq(v.numerator, v.denominator) for v in matrix.flat])
-
-
-def from_flint(matrix: Any) -> Array:
-    """A `flint.fmpq_mat` as a matrix of fractions."""
-    entries = [Fraction(int(v.p), int(v.q)) for v in matrix.entries()]
-    return np.array(entries, dtype=object).reshape(matrix.nrows(), matrix.ncols())
+def expectation(chances: Array, values: Array) -> Array:
+    """`chances @ values`, with `0 * inf = 0`."""
+    unbounded = infinite(values)
+    expected = dot(chances, np.where(unbounded, full(1, 0, values), values))
+    return np.where((chances > 0) @ unbounded, math.inf, expected)

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from .cells import asks_for_exact
-from .experiment import Experiment, read_experiment
-from .kernels import Dense
-from .labels import Labels, quote, read_labels
+from .experiment import Experiment, read_experiment, read_likelihood
+from .kernels import Dense, may_come_from, may_meet
+from .labels import Labels, optional_labels, quote
 from .numbers import (
     Array,
     Number,
     dot,
+    expectation,
     frozen,
     full,
     infinite,
@@ -59,21 +60,24 @@ class Problem(Report):
         observations: Any = None, exact: bool | None = None,
     ) -> None:  # fmt: skip
         table = loss if isinstance(loss, Table) else read_table(loss, "loss", "state", "action")
-        table = table.arranged(_labels(states, "states"), _labels(actions, "actions"))
+        table = table.arranged(
+            optional_labels(states, "states"), optional_labels(actions, "actions")
+        )
         if likelihood is None:
             likelihood = np.ones((len(table.cells), 1), dtype=int)
         if isinstance(likelihood, Experiment):
-            cells, (named, _), size = (
+            cells, labels, shape = (
                 likelihood.sample,
                 likelihood.given_labels,
-                len(likelihood.states),
+                likelihood.kernel.shape,
             )
         else:
-            likelihood = read_table(likelihood, "likelihood", "state", "observation")
-            cells, named, size = likelihood.cells, likelihood.labels[0], len(likelihood.cells)
-        table = _aligned(table, named, size)
+            likelihood = read_likelihood(likelihood, "likelihood")
+            cells, labels, shape = likelihood.cells, likelihood.labels, likelihood.cells.shape
+        _refuse_both_transposed(table, labels, shape)
+        table = _aligned(table, labels[0], shape[0])
         exact = asks_for_exact([table.cells, cells], exact)
-        observations = _labels(observations, "observations")
+        observations = optional_labels(observations, "observations")
         experiment = read_experiment(likelihood, table.axis(0), observations, exact)
         vars(self).update(vars(Problem.of(_losses(table, exact), experiment, table.axis(1))))
 
@@ -147,15 +151,13 @@ class Problem(Report):
         matrix, kernel = self.rule(rule).matrix, self.experiment.kernel
         risk: Array = (kernel.expect(matrix) * self.finite_loss).sum(axis=1)
         if not self.is_bounded:
-            taken = kernel.support().expect((matrix > 0).astype(float)) > 0
+            taken = may_meet(kernel, matrix > 0)
             risk[(taken & infinite(self.loss)).any(axis=1)] = math.inf
         return risk
 
     def bayes_risk(self, rule: Any, prior: Any) -> Number:
         """`prior @ risk`, with `0 * inf = 0`."""
-        weights = self.prior(prior)
-        risk, weights = self.risk(rule)[weights > 0], weights[weights > 0]
-        return math.inf if infinite(risk).any() else scalar(weights @ risk)
+        return scalar(expectation(self.prior(prior), self.risk(rule))[()])
 
     def marginal(self, prior: Any) -> Array:
         """`prior @ likelihood`: the probability of each observation."""
@@ -198,6 +200,10 @@ class Problem(Report):
         if not members:
             raise ValueError("rules is empty; it needs at least one rule")
         risks = np.stack([self.risk(rule) for rule in members], axis=1)
+        for state in np.flatnonzero(infinite(risks).all(axis=1))[:1]:
+            raise ValueError(
+                f"each of these rules has an infinite risk in state {quote(self.states[state])}"
+            )
         return Problem(risks, states=self.states, actions=labels, exact=self.exact)
 
     @cached_property
@@ -217,7 +223,7 @@ class Problem(Report):
         if self.is_bounded:
             return np.zeros((len(self.observations), len(self.actions)), dtype=bool)
         harm = infinite(self.loss) if states is None else infinite(self.loss) & states[:, None]
-        return self.experiment.kernel.support().weigh(harm.astype(float)) > 0
+        return may_come_from(self.experiment.kernel, harm)
 
     def require_bounded(self, caller: str) -> None:
         """Refuse an infinite loss on behalf of a call that needs a bounded risk set."""
@@ -236,7 +242,7 @@ class Problem(Report):
             Grid(self.states, self.actions, self.loss, "loss"),
         ]
         if len(self.observations) > 1:
-            parts.append(Grid(self.states, self.observations, self.experiment, "likelihood"))
+            parts.append(self.experiment.grid("likelihood"))
         return parts
 
 
@@ -249,8 +255,22 @@ def require_problem(value: Any, caller: str) -> None:
         )
 
 
-def _labels(values: Any, name: str) -> Labels | None:
-    return None if values is None else read_labels(values, name)
+def _refuse_both_transposed(
+    loss: Table, labels: tuple[Labels | None, ...], shape: tuple[int, ...]
+) -> None:
+    """Refuse a loss and a likelihood that agree on their columns and not on their rows."""
+
+    def agree(axis: int) -> bool:
+        ours, theirs = loss.labels[axis], labels[axis]
+        return loss.cells.shape[axis] == shape[axis] and (
+            not ours or not theirs or {*ours} == {*theirs}
+        )
+
+    if agree(1) and not agree(0) and shape[1] not in (1, shape[0], len(loss.cells)):
+        raise ValueError(
+            f"{loss.name} and likelihood differ in their rows and agree in their {shape[1]} "
+            "columns, so both may be transposed: each needs a row for each state"
+        )
 
 
 def _aligned(loss: Table, states: Labels | None, size: int) -> Table:

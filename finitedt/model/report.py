@@ -3,7 +3,6 @@
 import html
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -12,9 +11,9 @@ import numpy as np
 from .labels import Labels
 from .numbers import Array, frozen
 
-MOST_ROWS = 12
-MOST_COLUMNS = 8
-_MOST_CHARACTERS = 40
+MAX_ROWS = 12
+MAX_COLUMNS = 8
+_MAX_CHARACTERS = 40
 
 
 def show(value: Any) -> str:
@@ -27,24 +26,20 @@ def show(value: Any) -> str:
         value = value.caption()
     text = f"({', '.join(map(show, value))})" if isinstance(value, tuple) else str(value)
     text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 3] + "..."
+    return text if len(text) <= _MAX_CHARACTERS else text[: _MAX_CHARACTERS - 3] + "..."
 
 
 def _rational(value: Fraction) -> str:
     if max(abs(value.numerator), value.denominator) < (10**9 if value.denominator > 1 else 10**30):
         return str(value)
-    parts = []
-    for part in value.numerator, value.denominator:
-        # Decimal would take quadratic time over a number with a million digits.
-        shift = max(part.bit_length() - 80, 0)
-        parts.append((part >> shift, shift))
-    (top, up), (bottom, down) = parts
-    exponent, rest = divmod((up - down) * Decimal(2).log10(), 1)
-    mantissa, power = f"{Decimal(top) / bottom * 10**rest:.5e}".split("e")
-    power = str(int(power) + int(exponent))
-    if abs(int(power)) < 300:
-        return f"~{float(f'{mantissa}e{power}'):.6g}"
-    return f"~{mantissa}e{power}"
+    from .rationals import leading_digits
+
+    digits = leading_digits(value)
+    return (
+        f"~{float(digits):.6g}"
+        if abs(digits.adjusted()) < 300
+        else f"~{digits:.5e}".replace("+", "")
+    )
 
 
 @dataclass(frozen=True)
@@ -56,13 +51,13 @@ class Grid:
     cells: Any
     """Anything indexed by `[row, column]`."""
     corner: str = ""
-    most_rows: int = MOST_ROWS
+    max_rows: int = MAX_ROWS
 
     def text_cells(self) -> list[list[str]]:
         """The header and the rows that are shown."""
         rows, columns = (
-            _ends(len(self.rows), self.most_rows),
-            _ends(len(self.columns), MOST_COLUMNS),
+            _ends(len(self.rows), self.max_rows),
+            _ends(len(self.columns), MAX_COLUMNS),
         )
         table = [[self.corner] + ["..." if j is None else show(self.columns[j]) for j in columns]]
         for i in rows:
@@ -74,10 +69,10 @@ class Grid:
 Part: TypeAlias = str | Grid
 
 
-def by_state(states: Labels, columns: Mapping[str, Array | None]) -> Grid:
+def by_state(states: Labels, columns: Mapping[str, Array | None], max_rows: int = MAX_ROWS) -> Grid:
     """A table with a row for each state and a column for each vector that is not `None`."""
     present = {name: vector for name, vector in columns.items() if vector is not None}
-    return Grid(states, list(present), np.stack(list(present.values()), axis=1), "state")
+    return Grid(states, list(present), np.stack(list(present.values()), axis=1), "state", max_rows)
 
 
 def _ends(size: int, most: int) -> list[int | None]:

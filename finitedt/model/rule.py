@@ -8,7 +8,7 @@ import numpy as np
 from .cells import read_cell
 from .labels import Labels, is_pandas, label_array, locate, pandas_index, quote
 from .numbers import Array, dot, floats, frozen, full, is_exact, like, tolerance
-from .report import MOST_COLUMNS, MOST_ROWS, Grid, Part, Report, show
+from .report import MAX_COLUMNS, MAX_ROWS, Grid, Part, Report, show
 
 
 class Rule(Report):
@@ -135,17 +135,15 @@ class Rule(Report):
         choice = floats(self.matrix if self.indices is None else self.indices) + 0.0
         return hash((self.observations, self.action_labels, choice.tobytes()))
 
-    def grid(self, most_rows: int = MOST_ROWS) -> Grid:
+    def grid(self, max_rows: int = MAX_ROWS) -> Grid:
         """The table to print: the matrix, or the actions in words if that is shorter."""
-        if self.indices is None and len(self.action_labels) <= MOST_COLUMNS:
-            return Grid(
-                self.observations, self.action_labels, self.matrix, "observation", most_rows
-            )
-        return Grid(self.observations, ["action"], _InWords(self), "observation", most_rows)
+        if self.indices is None and len(self.action_labels) <= MAX_COLUMNS:
+            return Grid(self.observations, self.action_labels, self.matrix, "observation", max_rows)
+        return Grid(self.observations, ["action"], _InWords(self), "observation", max_rows)
 
     def caption(self) -> str:
-        shown = range(min(len(self.observations), MOST_COLUMNS))
-        more = "/..." if len(self.observations) > MOST_COLUMNS else ""
+        shown = range(min(len(self.observations), MAX_COLUMNS))
+        more = "/..." if len(self.observations) > MAX_COLUMNS else ""
         return "/".join(show(_InWords(self)[x, 0]) for x in shown) + more
 
     def summary(self) -> list[Part]:
@@ -161,7 +159,7 @@ class _InWords:
         if self._rule.indices is not None:
             return labels[self._rule.indices[cell[0]]]
         row = self._rule.matrix[cell[0]]
-        used = np.flatnonzero(row > 0)[:MOST_COLUMNS]
+        used = np.flatnonzero(row > 0)[:MAX_COLUMNS]
         if len(used) == 1:
             return labels[used[0]]
         return ", ".join(f"{show(labels[a])} ({float(row[a]):.0%})" for a in used)

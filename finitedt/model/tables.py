@@ -74,6 +74,14 @@ class Table:
         np.divide(values, sums, out=values, where=off)
         return frozen(values)
 
+    def beliefs(self, exact: bool) -> Array:
+        """A probability vector for each row, or for each lone chance p the pair `(1 - p, p)`."""
+        if self.cells.ndim == 2:
+            return self.probabilities(exact)
+        chance = self.finite_numbers(exact)
+        self.refuse((chance < 0) | (chance > 1), "expected a number from 0 to 1")
+        return frozen(np.stack([1 - chance, chance], axis=1))
+
     def refuse(self, wrong: Array, reason: str) -> None:
         """Raise for the first wrong cell, if there is one."""
         if wrong.any():

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..model.numbers import Array, fractions, full, is_exact, like_if_held, shares
+from ..model.numbers import Array, fractions, full, is_exact, like, like_if_held, shares, sign
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, by_state
 from ..model.rule import Rule
 from ..programs.errors import SolverError
+from ..programs.pricing import risk_difference
 from ..programs.program import Program, Region, Solution
 from ..programs.watch import Watch
 
@@ -37,8 +38,18 @@ class Admissibility(Report):
         if self.dominated_by is None:
             table = by_state(states, {"risk": risk, "witness": self.witness})
             return ["Admissible: Bayes for a prior with no zero weight", table]
-        table = by_state(states, {"risk": risk, "improved": self.problem.risk(self.dominated_by)})
-        return ["Inadmissible: dominated by this rule", self.dominated_by.grid(), table]
+        columns = {"risk": risk, "improved": self.problem.risk(self.dominated_by)}
+        if np.all(abs(columns["improved"] - risk) * 10**5 <= abs(risk)):
+            columns["change"] = self._change(self.dominated_by)
+        title = "Inadmissible: dominated by this rule"
+        return [title, self.dominated_by.grid(), by_state(states, columns)]
+
+    def _change(self, better: Rule) -> Array:
+        """The change in risk, for when the printed digits cannot show it."""
+        problem, matrices = self.problem, (better.matrix, like(self.rule.matrix, better.matrix))
+        total, terms = risk_difference(problem.loss, problem.experiment.kernel, *matrices)
+        total, terms = like(total, problem.loss), like(terms, problem.loss)
+        return np.asarray(total * abs(sign(total, terms)).astype(int))
 
 
 def admissibility(problem: Problem, rule: Any) -> Admissibility:

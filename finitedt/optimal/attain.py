@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..model.numbers import full, like
+from ..model.numbers import ROUNDING, full, like
 from ..model.problem import Problem
 from ..model.rule import Rule
 from ..model.tables import read_vector
 from ..programs.errors import Infeasible
-from ..programs.program import CAP_ROUNDING, Program, Region
+from ..programs.program import Program, Region
 
 
 def rule_at(problem: Problem, point: Any) -> Rule | None:
@@ -22,7 +22,7 @@ def rule_at(problem: Problem, point: Any) -> Rule | None:
     problem.require_bounded("rule_at")
     loss = problem.loss
     target = read_vector(point, "point", "state", problem.states).finite_numbers(problem.exact)
-    units = abs(target - loss.min(axis=1)) + abs(target) * like(CAP_ROUNDING, loss)
+    units = abs(target - loss.min(axis=1)) + abs(target) * like(ROUNDING, loss)
     # A state with no units has no rounding to forgive: its risk must be its least loss, 0.
     bare = units == 0
     units = np.where(bare, full(1, 1, loss), units)

@@ -1,12 +1,11 @@
 """Bayes rules."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..model.numbers import Array, Number, infinite, scalar
+from ..model.numbers import Array, Number, expectation, infinite, scalar
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, by_state, counted, show
 from ..model.rule import Rule
@@ -67,7 +66,7 @@ def bayes(problem: Problem, prior: Any) -> Bayes:
         choice = undominated_choice(problem.finite_loss, kernel, *_sparing(problem, tied))
     rule = problem.valid_rule(choice)
     risk = problem.risk(rule)
-    value = math.inf if infinite(risk[support]).any() else weights[support] @ risk[support]
+    value = expectation(weights, risk)[()]
     return Bayes(scalar(value), rule, risk, Face(problem, weights, tied))
 
 

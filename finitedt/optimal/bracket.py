@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.numbers import TIE, Array, Number, like, scalar, shares, tolerance
+from ..model.numbers import TIE, Array, Number, like, scalar, shares
 from ..model.problem import Problem
 from ..model.rule import Rule
 from ..programs.pricing import best_actions, undominated_choice
@@ -18,6 +18,8 @@ class Bound:
     prior: Array
     rule: Rule
     risk: Array
+    excesses: Array
+    """The risk less the floor, in each state."""
     excess: Number
     """The average less the floor, summed so that a large floor costs no digits."""
     terms: Number
@@ -87,5 +89,6 @@ class Bracket:
         parts = taken * (loss - self.floor)
         excess = parts.sum(axis=1)
         prior = self.adversary.worst(excess) if prior is None else prior
-        terms = prior @ abs(parts).sum(axis=1) if tolerance(loss) else 0
-        return Bound(prior, rule, (taken * loss).sum(axis=1), scalar(prior @ excess), scalar(terms))
+        terms = 0 if self.problem.exact else prior @ abs(parts).sum(axis=1)
+        risk = (taken * loss).sum(axis=1)
+        return Bound(prior, rule, risk, excess, scalar(prior @ excess), scalar(terms))

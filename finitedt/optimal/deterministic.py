@@ -8,30 +8,28 @@ takes over a float problem; for an exact one it only supplies a better rule to b
 import numpy as np
 
 from ..model.numbers import Array, Number, above_least, dot, tolerance
-from ..model.problem import Problem
+from ..programs.branching import Options, SearchTooLong, search
 from ..programs.errors import OutOfTime, SolverError
-from ..programs.integer import Options, SearchTooLong, least_sum, least_worst, search
+from ..programs.integer import least_sum, least_worst
 from ..programs.pricing import move_effects
-from .prior_set import Adversary
+from .bracket import Bracket
 
 QUICK_NODES = 20_000
 MAX_NODES = 300_000
 """The limit of the exact search."""
 
-MAX_ENTRIES = 30_000_000
+MAX_EFFECTS = 30_000_000
 """The most states times changes of action that survive the pricing."""
 
 
 class DeterministicSearch:
     """Improves `choice`, the position of an action at each observation."""
 
-    def __init__(
-        self, problem: Problem, adversary: Adversary, floor: Number, choice: Array, deadline: float
-    ) -> None:
-        self.problem, self.adversary, self.deadline = problem, adversary, deadline
-        self.loss, self.kernel = problem.finite_loss, problem.experiment.kernel
-        self.floor, self.choice = floor, choice
-        self.tie = tolerance(self.loss)
+    def __init__(self, bracket: Bracket, choice: Array, deadline: float) -> None:
+        self.bracket, self.problem, self.adversary = bracket, bracket.problem, bracket.adversary
+        self.loss, self.kernel = self.problem.finite_loss, self.problem.experiment.kernel
+        self.choice, self.deadline, self.tie = choice, deadline, tolerance(self.loss)
+        self.final_nodes = MAX_NODES if self.problem.exact else QUICK_NODES
 
     def minimize_worst(self, prior: Array, rtol: float) -> float:
         """Minimise the worst risk, and return the share of it that is left unproved."""
@@ -53,7 +51,7 @@ class DeterministicSearch:
             visited.add(self.choice.tobytes())
             options = self._options(witness, 0)
             try:
-                self._dominate(options, witness, QUICK_NODES if self.tie else MAX_NODES)
+                self._dominate(options, witness, self.final_nodes)
             except SearchTooLong:
                 self._refuse_if_exact()
                 self._dominate_by_highs(options)
@@ -71,7 +69,7 @@ class DeterministicSearch:
         if not finished:
             raise OutOfTime if self.deadline < np.inf else SolverError("the integer program failed")
         try:
-            self._search_worst(priors, QUICK_NODES if self.tie else MAX_NODES)
+            self._search_worst(priors, self.final_nodes)
             return 0
         except SearchTooLong:
             self._refuse_if_exact()
@@ -136,10 +134,10 @@ class DeterministicSearch:
         open_ = (costs <= budget) & ~barred
         open_[rows, self.choice] = False
         x, a = np.nonzero(open_)
-        if len(x) * len(prior) > MAX_ENTRIES:
+        if len(x) * len(prior) > MAX_EFFECTS:
             raise ValueError(
                 f"randomized=False leaves {len(x):,} changes of action in {len(prior):,} states, "
-                f"past the limit of {MAX_ENTRIES:,} for their product"
+                f"past the limit of {MAX_EFFECTS:,} for their product"
             )
         states = np.arange(len(prior))
         effects = move_effects(self.loss, self.kernel, states, x, a, self.choice[x]).T
@@ -147,15 +145,13 @@ class DeterministicSearch:
         return Options(self.choice, x[useful], a[useful], effects[useful])
 
     def _excess(self, choice: Array) -> Array:
-        taken = self.kernel.expect(self.problem.valid_rule(choice).matrix)
-        return np.asarray((taken * (self.loss - self.floor)).sum(axis=1))
+        return self.bracket.above(self.problem.valid_rule(choice)).excesses
 
     def _worst(self, choice: Array) -> Number:
-        excess = self._excess(choice)
-        return self.adversary.worst(excess) @ excess  # type: ignore[return-value]
+        return self.bracket.above(self.problem.valid_rule(choice)).excess
 
     def _refuse_if_exact(self) -> None:
-        if not self.tie:
+        if self.problem.exact:
             raise ValueError(
                 f"randomized=False: the exact search passed its limit of {MAX_NODES:,} nodes; "
                 "solve the problem in floats (exact=False), or give a time_limit"

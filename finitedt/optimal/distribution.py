@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..model.cells import read_number, read_probability
+from ..model.kernels import may_meet
 from ..model.numbers import Array, Number, keep_positive, like, scalar, sign, tolerance
 from ..model.problem import Problem, require_problem
 from ..model.report import Grid, Part, Report, show
@@ -67,7 +68,7 @@ def loss_distribution(problem: Problem, rule: Any, prior: Any) -> LossDistributi
     require_problem(problem, "loss_distribution")
     weights, matrix = problem.prior(prior)[:, None], problem.rule(rule).matrix
     kernel = problem.experiment.kernel
-    possible = (weights > 0) & (kernel.support().expect((matrix > 0).astype(float)) > 0)
+    possible = (weights > 0) & may_meet(kernel, matrix > 0)
     chances = keep_positive(weights * kernel.expect(matrix), possible)[possible]
     order = np.argsort(problem.loss[possible], kind="stable")
     values, chances = problem.loss[possible][order], chances[order]

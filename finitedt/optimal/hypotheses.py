@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..model.experiment import Experiment, read_experiment
-from ..model.kernels import MAX_ENTRIES, Dense, Kernel
+from ..model.kernels import MAX_DENSE_ENTRIES, Dense, Kernel
 from ..model.labels import Labels, listing, locate, plain, quote
 from ..model.numbers import Array, like
 from ..model.problem import Problem
@@ -78,9 +78,9 @@ def _rows(kernel: Kernel, rows: Array) -> Kernel:
     states, observations = kernel.shape
     if len(rows) == states:
         return kernel.reordered(rows, np.arange(observations))
-    if len(rows) * observations > MAX_ENTRIES and not isinstance(kernel, Dense):
+    if len(rows) * observations > MAX_DENSE_ENTRIES and not isinstance(kernel, Dense):
         raise ValueError(
             f"null and alternative take {len(rows):,} x {observations:,} entries of a crossed "
-            f"likelihood, past the limit of {MAX_ENTRIES:,}"
+            f"likelihood, past the limit of {MAX_DENSE_ENTRIES:,}"
         )
     return Dense(kernel.block(rows, np.arange(observations)))

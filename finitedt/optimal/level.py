@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.experiment import Experiment
-from ..model.kernels import Dense, Kernel
+from ..model.kernels import Dense, Kernel, may_come_from
 from ..model.numbers import (
     Array,
     Number,
@@ -147,7 +147,7 @@ class Level:
         mixed = kernel.weigh(proof.weights[:, None] * loss)
         if not self.hypotheses.problem.exact:
             weighed = (proof.solution.weights > 0)[:, None] * loss
-            mixed = keep_positive(mixed, kernel.support().weigh(weighed) > 0)
+            mixed = keep_positive(mixed, may_come_from(kernel, weighed > 0))
         return mixed[:, 0], mixed[:, 1]
 
     def sharpened(self, rough: Optimum) -> Optimum:

@@ -8,7 +8,7 @@ from ..model.cells import read_nonnegative
 from ..model.labels import Labels, quote
 from ..model.numbers import Array, Number, floats, is_exact, scalar
 from ..model.problem import Problem, require_problem
-from ..model.report import MOST_ROWS, Part, Report, by_state, show
+from ..model.report import MAX_ROWS, Part, Report, by_state, show
 from ..model.rule import Rule
 from ..programs.errors import OutOfTime, SolverError, Unbounded
 from ..programs.program import RTOL
@@ -50,10 +50,10 @@ class Minimax(Report):
             title += ", among deterministic rules"
         size, shown = len(self.states), np.arange(len(self.states))
         parts: list[Part] = [title, self.rule.grid()]
-        if size > MOST_ROWS:
+        if size > MAX_ROWS:
             keys = [-self.risk] if self.prior is None else [-self.risk, -self.prior]
-            shown = np.sort(np.lexsort(keys)[:MOST_ROWS])
-            parts.append(f"The {MOST_ROWS} least favourable of {size:,} states")
+            shown = np.sort(np.lexsort(keys)[:MAX_ROWS])
+            parts.append(f"The {MAX_ROWS} least favourable of {size:,} states")
         prior = None if self.prior is None else self.prior[shown]
         columns = {"risk": self.risk[shown], "least favourable prior": prior}
         return [*parts, by_state(tuple(self.states[s] for s in shown), columns)]
@@ -129,9 +129,7 @@ def _deterministic(bracket: Bracket, relaxed: Minimax, rtol: float, deadline: fl
     """The search among deterministic rules, from the likeliest actions of the randomized one."""
     problem, adversary, witness = bracket.problem, bracket.adversary, relaxed.witness
     assert relaxed.prior is not None and witness is not None
-    search = DeterministicSearch(
-        problem, adversary, bracket.floor, relaxed.rule.matrix.argmax(axis=1), deadline
-    )
+    search = DeterministicSearch(bracket, relaxed.rule.matrix.argmax(axis=1), deadline)
     try:
         unproved = search.minimize_worst(relaxed.prior, rtol)
         search.remove_domination(witness if is_exact(witness) == problem.exact else floats(witness))

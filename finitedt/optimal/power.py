@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..model.cells import read_probability
+from ..model.kernels import may_come_from
 from ..model.labels import Labels
 from ..model.numbers import (
     TIE,
@@ -147,7 +148,7 @@ def _without_trade_off(level: Level) -> tuple[Array, Array, bool] | None:
     """The answer where supports alone decide: the level allows power 1, or it is 0."""
     problem, nulls = level.hypotheses.problem, level.hypotheses.nulls
     kernel, loss = problem.experiment.kernel, problem.loss
-    possible, possible_in_null = (kernel.support().weigh((loss > 0).astype(float)) > 0).T
+    possible, possible_in_null = may_come_from(kernel, loss > 0).T
     reject = possible & ~possible_in_null if level.alpha == 0 else possible
     test, weights = like(np.c_[1 - reject, 1 * reject], loss), fractions(np.zeros(len(loss)))
     chances = kernel.expect(test)

@@ -6,13 +6,25 @@ from typing import Any
 import numpy as np
 
 from ..model.labels import Labels, listing
-from ..model.numbers import Array, Number, full, infinite, like, scalar, shares, tolerance
+from ..model.numbers import (
+    ROUNDING,
+    TIE,
+    Array,
+    Number,
+    full,
+    infinite,
+    is_exact,
+    like,
+    scalar,
+    shares,
+    tolerance,
+)
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, by_state, show
 from ..model.rule import Rule
 from ..model.tables import one_each, read_vector
 from ..programs.errors import Infeasible
-from ..programs.program import CAP_ROUNDING, Program, Region, Solution
+from ..programs.program import Program, Region, Solution
 from .admissibility import admissible_optimum
 
 
@@ -95,10 +107,10 @@ def _solved(program: Program) -> Solution:
     try:
         return solve(program)
     except Infeasible:
-        if not tolerance(program.loss):
+        if is_exact(program.loss):
             raise
-    room = abs(program.gaps.min(axis=1)) + abs(program.caps) * float(CAP_ROUNDING)
-    return solve(replace(program, caps=program.caps + tolerance(program.loss) * room))
+    room = abs(program.gaps.min(axis=1)) + abs(program.caps) * float(ROUNDING)
+    return solve(replace(program, caps=program.caps + TIE * room))
 
 
 def _read_caps(problem: Problem, caps: Any) -> Array:

@@ -10,14 +10,14 @@ from functools import cache
 
 import numpy as np
 
-from ..model.numbers import Array, dot, fractions, from_flint, keep_positive, like, to_flint
+from ..model.numbers import Array, dot, keep_positive, like
 from ..programs.program import RTOL
 from .level import Level, Optimum, compare, follows
 
 _BLOCK = 2**20
 _FIRST_STATES = 32
-_MOST_SINGLES = 8
-_MOST_TIES = 100
+_MAX_SINGLES = 8
+_MAX_TIES = 100
 
 
 def uniformly_most_powerful(level: Level, maximin: Optimum) -> Optimum | None:
@@ -100,10 +100,10 @@ class _Search:
             nulls = self.hypotheses.laws(support)
             yield _stretched(test, laws, _mixed_laws(weights[support], nulls))
             ties = (compare(*self.level.mixtures(proof)) == 0) | (test > 0).all(axis=1)
-            ties = np.flatnonzero(ties & (nulls > 0).any(axis=0))[:_MOST_TIES]
+            ties = np.flatnonzero(ties & (nulls > 0).any(axis=0))[:_MAX_TIES]
             yield from _fitted(laws, nulls, ties)
         singles = np.flatnonzero(tight)[np.argsort(-weights[tight], kind="stable")]
-        for null in self.hypotheses.laws(singles[:_MOST_SINGLES]):
+        for null in self.hypotheses.laws(singles[:_MAX_SINGLES]):
             yield _stretched(test, laws, null)
 
 
@@ -116,12 +116,14 @@ def _stretched(test: Array, laws: Array, null: Array) -> Array:
 
 def _fitted(laws: Array, nulls: Array, ties: Array) -> Iterator[Array]:
     """For each law, the weighted null that equals it at the ties, if they determine one."""
-    if not len(nulls) <= len(ties) or len(nulls) > _MOST_SINGLES:
+    if not len(nulls) <= len(ties) or len(nulls) > _MAX_SINGLES:
         return
-    known = to_flint(fractions(nulls[:, ties]))
+    from ..model.rationals import as_fractions, product, rationals, solve
+
+    known, wanted = rationals(nulls[:, ties]), rationals(laws[:, ties].T)
     try:
-        weights = (known * known.transpose()).solve(known * to_flint(fractions(laws[:, ties].T)))
-        yield _mixed_laws(like(np.maximum(from_flint(weights).T, 0), nulls), nulls)
+        weights = as_fractions(solve(product(known, known.T), product(known, wanted)))
+        yield _mixed_laws(like(np.maximum(weights.T, 0), nulls), nulls)
     except (ZeroDivisionError, OverflowError):
         return
 

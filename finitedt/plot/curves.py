@@ -10,7 +10,7 @@ from ..model.cells import read_probability
 from ..model.numbers import floats
 from .style import COLOURS, legend, mark, number, panels, text
 
-_MOST_MARKED = 40
+_MAX_MARKED = 40
 
 
 def roc(
@@ -24,6 +24,8 @@ def roc(
     """
     if isinstance(experiment, ratios.Roc) and null is None and alternative is None:
         curve = experiment
+    elif null is None or alternative is None:
+        raise ValueError("expected an experiment, a null and an alternative, or a Roc alone")
     else:
         curve = ratios.roc(experiment, null, alternative)
     level = None if alpha is None else read_probability(alpha, "alpha", curve.corners)
@@ -36,7 +38,7 @@ def roc(
     ax.plot([0, 1], [0, 1], ":", color=COLOURS["muted"], label="ignoring the data", gid="chance")
     ax.plot(
         *corners.T, color=COLOURS["frontier"], linewidth=2, markersize=5, clip_on=False,
-        marker="o" if len(corners) <= _MOST_MARKED else "", gid="roc",
+        marker="o" if len(corners) <= _MAX_MARKED else "", gid="roc",
         label=f"most powerful, area {number(curve.area)}",
     )  # fmt: skip
     if level is not None:

@@ -10,7 +10,7 @@ from ..model.numbers import Array, floats
 from ..optimal import distribution
 from .style import COLOURS, legend, number, panels, tint
 
-_MOST_STEMS = 60
+_MAX_STEMS = 60
 _BINS = 50
 
 
@@ -57,7 +57,7 @@ def loss_distribution(
 
 def _draw_chances(ax: Axes, values: Array, chances: Array) -> None:
     colour = COLOURS["frontier"]
-    if len(values) <= _MOST_STEMS:
+    if len(values) <= _MAX_STEMS:
         ax.vlines(values, 0, chances, color=colour, linewidth=2)
         ax.plot(values, chances, "o", color=colour, markersize=5, clip_on=False, gid="chances")
         ax.set_ylabel("probability")

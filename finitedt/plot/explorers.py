@@ -15,7 +15,7 @@ from .explorer import Explorer, explore
 from .frames import Draw
 from .sliders import Slider, literal
 
-_MOST_SLIDERS = 9
+_MAX_SLIDERS = 9
 
 
 def explore_prior(problem: Problem, prior: Any = None) -> Explorer:
@@ -26,11 +26,11 @@ def explore_prior(problem: Problem, prior: Any = None) -> Explorer:
     its risk function are shown. Past two states, the sliders are weights, scaled to sum to 1.
     """
     require_problem(problem, "explore_prior")
-    start, names = floats(_start(problem, prior)), [f"weight_{i}" for i in range(_MOST_SLIDERS)]
-    if len(start) > _MOST_SLIDERS:
+    start, names = floats(_start(problem, prior)), [f"weight_{i}" for i in range(_MAX_SLIDERS)]
+    if len(start) > _MAX_SLIDERS:
         raise ValueError(
             f"the problem has {counted(len(start), 'state')}, but there is room for "
-            f"{_MOST_SLIDERS} sliders; use explore with a family of priors"
+            f"{_MAX_SLIDERS} sliders; use explore with a family of priors"
         )
     sliders: dict[str, Any] = {
         name: Slider(0, 1, weight, 0.01, literal(f"weight of {show(state)}"))
@@ -119,10 +119,10 @@ def _start(problem: Problem, prior: Any) -> Array:
 
 
 def _cells(problem: Problem, cells: Any) -> list[tuple[int, int]]:
-    if cells is None and problem.loss.size <= _MOST_SLIDERS:
+    if cells is None and problem.loss.size <= _MAX_SLIDERS:
         return [(s, a) for s, a in np.ndindex(problem.loss.shape)]
     if cells is None:
-        return list(enumerate(problem.loss[:_MOST_SLIDERS].argmax(axis=1).tolist()))
+        return list(enumerate(problem.loss[:_MAX_SLIDERS].argmax(axis=1).tolist()))
     pairs = list(cells) if np.iterable(cells) else []
     if not pairs or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise ValueError(f"cells is {quote(cells)}; expected a list of (state, action) pairs")

@@ -35,11 +35,26 @@ def marks(problem: Problem, rows: list[int], prior: Any, minimax: Any, rule: Any
     found = []
     if prior is not None:
         found.append(_bayes(problem, rows, prior))
-    if minimax is not None and minimax is not False:
-        found.append(_minimax(problem, rows, minimax))
+    if best := read_minimax(problem, minimax):
+        found.append(_minimax(rows, best))
     if rule is not None:
         found.append(_rule(problem, rows, rule))
     return found
+
+
+def read_minimax(problem: Problem, given: Any) -> Minimax | None:
+    """A picture's `minimax=`: true to solve the problem, false for nothing, or a result for it."""
+    if given is None or isinstance(given, bool | np.bool_):
+        return solved_minimax(problem) if given else None
+    if not isinstance(given, Minimax):
+        raise ValueError(f"minimax is {quote(given)}; expected True or the result of minimax(...)")
+    risk = floats(problem.risk(given.rule))
+    if (
+        given.states != problem.states
+        or abs(risk - floats(given.risk)).max() > 1e-9 * abs(risk).max()
+    ):
+        raise ValueError("minimax is the result for another problem: its rule has other risks here")
+    return given
 
 
 def lies_on(prior: Array, rows: list[int]) -> bool:
@@ -64,15 +79,8 @@ def _corners(face: Face, rows: list[int], point: Array) -> Array:
     return around(floats(face.vertices)[:, rows])
 
 
-def _minimax(problem: Problem, rows: list[int], given: Any) -> Mark:
-    best = solved_minimax(problem) if given is True else given
-    if not isinstance(best, Minimax):
-        raise ValueError(f"minimax is {quote(given)}; expected True or the result of minimax(...)")
-    risk = problem.risk(best.rule)
-    points, value = floats(risk[rows])[None], number(best.value)
-    slack = 1e-9 * abs(floats(risk)).max()
-    if best.states != problem.states or abs(floats(risk) - floats(best.risk)).max() > slack:
-        raise ValueError("minimax is the result for another problem: its rule has other risks here")
+def _minimax(rows: list[int], best: Minimax) -> Mark:
+    points, value = floats(best.risk[rows])[None], number(best.value)
     if float(best.risk.max() - best.value) > tolerance(best.risk) * abs(float(best.value)):
         return Mark("minimax", points, f"Γ-minimax, value {value}")
     label = "minimax rule" if best.prior is not None else "deterministic minimax"

@@ -14,11 +14,12 @@ from ..model.labels import listing
 from ..model.numbers import Array, floats
 from ..model.problem import Problem, require_problem
 from ..optimal.bayes import bayes
+from ..optimal.minimax import Minimax
 from . import shapes
-from .marks import lies_on
+from .marks import lies_on, read_minimax
 from .style import COLOURS, PALETTE, legend, mark, number, numbers, panels, rule_name, text, tint
 
-_MOST_NAMED = 12
+_MAX_NAMED = 12
 _TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
 _TINTS = [tint(colour, strength) for strength in (0.45, 0.2) for colour in PALETTE[:6]]
 _HEIGHTS = ListedColormap(colormaps["Blues"](np.linspace(0.03, 0.7, 64)))
@@ -33,8 +34,7 @@ def bayes_envelope(
     map of heights over the triangle. `prior` is marked. `states` keeps to the priors on up to
     three states; of more than three, the default is the first and the last.
     """
-    seen, weights = _view("bayes_envelope", problem, prior, states)
-    points = _priors(seen, weights, minimax=True)
+    seen, weights, points = _view("bayes_envelope", problem, prior, True, states)
     ax = panels() if ax is None else ax
     if len(seen.states) == 3:
         _draw_heights(ax, seen)
@@ -50,17 +50,17 @@ def bayes_envelope(
 
 
 def prior_regions(
-    problem: Problem, *, prior: Any = None, minimax: bool = False, states: Any = None,
+    problem: Problem, *, prior: Any = None, minimax: Any = False, states: Any = None,
     ax: Axes | None = None,
 ) -> Axes:  # fmt: skip
     """The triangle of priors on three states, or the interval on two, cut by Bayes rule.
 
     A few regions are named by their rules' actions. Where three states give too many to see,
     the least Bayes risk is drawn in their place. `prior` is marked, and with `minimax=True` so
-    is a least favourable one. `states` is as in `bayes_envelope`.
+    is a least favourable one; or give the result of `minimax` whose prior it should be. `states` is
+    as in `bayes_envelope`.
     """
-    seen, weights = _view("prior_regions", problem, prior, states)
-    points = _priors(seen, weights, minimax)
+    seen, _, points = _view("prior_regions", problem, prior, minimax, states)
     ax = panels() if ax is None else ax
     if len(seen.states) == 3 and shapes.is_intricate(seen):
         _draw_heights(ax, seen)
@@ -79,28 +79,32 @@ def prior_regions(
     return ax
 
 
-def _view(caller: str, problem: Problem, prior: Any, states: Any) -> tuple[Problem, Array | None]:
-    """The problem and the prior on the states that are drawn."""
+def _view(
+    caller: str, problem: Problem, prior: Any, minimax: Any, states: Any
+) -> tuple[Problem, Array | None, list[tuple[str, str, Array]]]:
+    """On the states that are drawn: the problem, the prior, and the priors to mark."""
     require_problem(problem, caller)
     rows = shapes.chosen_states(problem, states)
-    seen = shapes.restricted(problem, rows)
+    seen = shapes.projected(problem, rows)
     seen.require_bounded(caller)
-    if prior is None:
-        return seen, None
-    weights = problem.prior(prior)
-    if not lies_on(weights, rows):
-        raise ValueError(
-            f"prior has weight outside the states that {caller} draws ({listing(seen.states)}); "
-            "choose up to three with states="
-        )
-    return seen, weights[rows]
 
+    def drawn(weights: Array, name: str) -> Array:
+        if not lies_on(weights, rows):
+            raise ValueError(
+                f"{name} has weight outside the states that {caller} draws "
+                f"({listing(seen.states)}); choose up to three with states="
+            )
+        return weights[rows]
 
-def _priors(problem: Problem, prior: Array | None, minimax: bool) -> list[tuple[str, str, Array]]:
-    """The idea, the name and the weights of each prior to mark."""
-    worst = shapes.solved_minimax(problem).prior if minimax else None
-    both = [("minimax", "least favourable", worst), ("bayes", "prior", prior)]
-    return [(idea, name, weights) for idea, name, weights in both if weights is not None]
+    weights = None if prior is None else drawn(problem.prior(prior), "prior")
+    points = [] if weights is None else [("bayes", "prior", weights)]
+    is_result = isinstance(minimax, Minimax)
+    if best := read_minimax(problem if is_result else seen, minimax):
+        if best.prior is None:
+            raise ValueError("minimax is a result among deterministic rules, which has no prior")
+        worst = drawn(best.prior, "the prior of minimax") if is_result else best.prior
+        points.insert(0, ("minimax", "least favourable", worst))
+    return seen, weights, points
 
 
 def place(prior: Array, height: float) -> Array:
@@ -159,14 +163,14 @@ def _draw_heights(ax: Axes, problem: Problem) -> None:
 
 
 def _draw_regions(ax: Axes, problem: Problem, marked: list[Array]) -> None:
-    if len(problem.states) == 2 and len(shapes.lower_boundary(problem)) > _MOST_NAMED:
+    if len(problem.states) == 2 and len(shapes.lower_boundary(problem)) > _MAX_NAMED:
         cuts = shapes.envelope(problem)[:, 0]
         _draw_unnamed(ax, [_bar(*ends) for ends in pairwise(cuts)], width=0)
         return
     found = shapes.regions(problem)
     cells = [_cell(corners) for _, corners in found]
-    names = [rule_name(rule, "") for rule, _ in found[:_MOST_NAMED]]
-    if len(found) > _MOST_NAMED or not all(names):
+    names = [rule_name(rule, "") for rule, _ in found[:_MAX_NAMED]]
+    if len(found) > _MAX_NAMED or not all(names):
         _draw_unnamed(ax, cells, width=0.8)
         return
     for i, (name, cell) in enumerate(zip(names, cells)):

@@ -31,7 +31,7 @@ def risk_set(
     require_problem(problem, "risk_set")
     rows = shapes.chosen_states(problem, states)
     problem.require_bounded("risk_set")
-    seen, shown = shapes.restricted(problem, rows), marks(problem, rows, prior, minimax, rule)
+    seen, shown = shapes.projected(problem, rows), marks(problem, rows, prior, minimax, rule)
     lower = "admissible" if len(rows) == len(problem.states) else "best in these states"
     ax = panels() if ax is None else ax
     if len(rows) == 3:

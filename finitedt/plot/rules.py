@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from ..model.labels import Labels, plain, quote
+from ..model.labels import Labels, is_pandas, plain
 from ..model.numbers import Array, floats
 from ..model.problem import Problem, require_problem
 from ..model.rule import Rule
@@ -16,8 +16,8 @@ from ..optimal.bayes import bayes
 from . import shapes
 from .style import COLOURS, PALETTE, label_ticks, legend, number, panels, rule_name, text
 
-_MOST_NAMED = 12
-_MOST_CELLS = 200
+_MAX_NAMED = 12
+_MAX_CELLS = 200
 _SERIES = PALETTE[:7]
 _CHANCES = LinearSegmentedColormap.from_list("chances", ["#EAF1F7", COLOURS["frontier"]])
 
@@ -37,14 +37,14 @@ def risk_functions(problem: Problem, rules: Any = None, *, ax: Axes | None = Non
     for i, (name, risk) in enumerate(curves):
         look: dict[str, Any] = {
             "color": _SERIES[i % len(_SERIES)],
-            "linestyle": "--" if len(_SERIES) <= i < len(curves) <= _MOST_NAMED else "-",
+            "linestyle": "--" if len(_SERIES) <= i < len(curves) <= _MAX_NAMED else "-",
             "markersize": 5,
             "marker": "osD^v"[i % 5] if len(places) <= 25 else "",
             "label": name,
         }
         if len(places) > 25 and not _is_grid(problem.states):
             look |= {"linestyle": "none", "marker": "os^vD"[i % 5], "markersize": 2.5}
-        if len(curves) > _MOST_NAMED:
+        if len(curves) > _MAX_NAMED:
             label = None if i else f"{len(curves):,} rules"
             look |= {"color": _SERIES[0], "alpha": 0.35, "label": label}
         finite = np.where(np.isinf(risk), np.nan, risk)
@@ -77,17 +77,27 @@ def _named(problem: Problem, rules: Any) -> list[tuple[str, Rule]]:
 
 
 def _is_one_rule(problem: Problem, rules: Any) -> bool:
+    def is_choice(entry: Any) -> bool:
+        if not isinstance(entry, Mapping):
+            return plain(entry) in problem.actions
+        # Where observations and actions share labels, a mapping that reads as a rule is one.
+        is_rule = set(entry) == set(problem.observations) and all(map(is_choice, entry.values()))
+        return all(plain(label) in problem.actions for label in entry) and not is_rule
+
     if isinstance(rules, Mapping):
-        choices = (isinstance(v, Mapping) or plain(v) in problem.actions for v in rules.values())
-        return set(rules) == set(problem.observations) and all(choices)
+        return set(rules) == set(problem.observations) and all(map(is_choice, rules.values()))
     if isinstance(rules, list | tuple | np.ndarray):
-        return len(rules) > 0 and plain(rules[0]) in problem.actions
-    return isinstance(rules, str) or not isinstance(rules, Iterable)
+        return len(rules) > 0 and is_choice(rules[0])
+    return (
+        isinstance(rules, str)
+        or is_pandas(rules, "Series", "DataFrame")
+        or not isinstance(rules, Iterable)
+    )
 
 
 def _default_rules(problem: Problem) -> Any:
     few, _ = shapes.few_rules(problem)
-    if 0 < len(few) <= _MOST_NAMED:
+    if 0 < len(few) <= _MAX_NAMED:
         return few
     uniform = [f"1/{len(problem.states)}"] * len(problem.states)
     return {
@@ -116,12 +126,12 @@ def rule(problem: Problem | Rule, rule: Any = None, *, ax: Axes | None = None) -
     Takes a problem and any form of rule, or a `Rule` alone. Past 200 observations or actions,
     neighbours share a cell, so that none is lost between pixels.
     """
-    if isinstance(problem, Problem):
+    if isinstance(problem, Problem) and rule is not None:
         shown = problem.rule(rule)
     elif isinstance(problem, Rule) and rule is None:
         shown = problem
     else:
-        raise ValueError(f"expected a Rule, or a Problem and a rule, but got {quote(problem)}")
+        raise ValueError("expected a Problem and a rule, or a Rule alone")
     ax = panels(size=(6.4, 3.6)) if ax is None else ax
     width, height = shown.matrix.shape
     image = ax.imshow(
@@ -141,7 +151,7 @@ def rule(problem: Problem | Rule, rule: Any = None, *, ax: Axes | None = None) -
 def _pooled(matrix: Array) -> Array:
     """The mean over neighbouring observations of the chance of a run of neighbouring actions."""
     rows, columns = (
-        np.linspace(0, size, min(size, _MOST_CELLS) + 1).astype(int) for size in matrix.shape
+        np.linspace(0, size, min(size, _MAX_CELLS) + 1).astype(int) for size in matrix.shape
     )
     sums = np.add.reduceat(np.add.reduceat(matrix, rows[:-1], axis=0), columns[:-1], axis=1)
     return np.asarray(sums / np.diff(rows)[:, None])

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..information.scoring import Properness, expected_loss, properness
+from ..information.scoring import Properness, properness
 from ..model.cells import read_probability
 from ..model.labels import quote
-from ..model.numbers import Array, floats, like, sign
+from ..model.numbers import Array, expectation, floats, like, sign
 from ..model.tables import one_each
 from .style import COLOURS, PALETTE, legend, number, panels
 
@@ -21,12 +21,14 @@ def expected_score(
     Takes the arguments of `properness`, with two outcomes, or its result alone. Each curve has a
     ring at the honest report and a dot at the best. `held` chooses the curves among the beliefs.
     """
+    if isinstance(loss, Properness) and beliefs is not None:
+        raise ValueError("a Properness has its beliefs already; choose among them with held=")
     score = loss if isinstance(loss, Properness) else properness(loss, beliefs)
     if len(score.loss) != 2:
         raise ValueError(f"expected_score draws two outcomes, but there are {len(score.loss)}")
     reports, order = np.unique(score.beliefs[:, 1], return_index=True)
     chosen = _places(reports, held)
-    curves = expected_loss(score.beliefs[order[chosen]], score.loss[:, order])
+    curves = expectation(score.beliefs[order[chosen]], score.loss[:, order])
     ax = panels() if ax is None else ax
     for i, (place, curve) in enumerate(zip(chosen, curves)):
         colour, best = PALETTE[i % len(PALETTE)], _best(curve, place)

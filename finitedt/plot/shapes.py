@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..geometry import frontier, risk_set
+from ..model.counts import compositions
 from ..model.experiment import Experiment
 from ..model.kernels import Dense
 from ..model.labels import locate, read_labels
@@ -20,10 +21,10 @@ from ..optimal.minimax import Minimax, minimax
 
 T = TypeVar("T")
 
-MOST_RULES = 64
+MAX_RULES = 64
 """Deterministic rules are drawn one by one when they are no more than this."""
 
-_MOST_CHOICES = 30
+_MAX_CHOICES = 30
 _DIRECTIONS = 1500
 
 
@@ -52,13 +53,13 @@ def chosen_states(problem: Problem, states: Any) -> list[int]:
     return [int(i) for i in locate(labels, problem.states, "states", "state")]
 
 
-def restricted(problem: Problem, rows: list[int]) -> Problem:
+def projected(problem: Problem, rows: list[int]) -> Problem:
     """The problem with only these states. Its risk set is a projection of the whole one."""
-    return problem if rows == list(range(len(problem.states))) else _restricted(problem, *rows)
+    return problem if rows == list(range(len(problem.states))) else _projected(problem, *rows)
 
 
 @remembered
-def _restricted(problem: Problem, *rows: int) -> Problem:
+def _projected(problem: Problem, *rows: int) -> Problem:
     block = problem.experiment.kernel.block(np.array(rows), np.arange(len(problem.observations)))
     states = tuple(problem.states[i] for i in rows)
     experiment = Experiment.of(Dense(block), states, problem.observations)
@@ -74,7 +75,7 @@ def solved_minimax(problem: Problem) -> Minimax:
 @remembered
 def few_rules(problem: Problem) -> tuple[list[Rule], Array]:
     """The deterministic rules and their risks `[rule, state]`; none if they are many."""
-    few = len(problem.actions) ** min(len(problem.observations), 7) <= MOST_RULES
+    few = len(problem.actions) ** min(len(problem.observations), 7) <= MAX_RULES
     rules = list(problem.deterministic_rules()) if few else []
     return rules, floats([problem.risk(rule) for rule in rules]).reshape(-1, len(problem.states))
 
@@ -117,7 +118,7 @@ def envelope(problem: Problem) -> Array:
 
 def is_intricate(problem: Problem) -> bool:
     """Whether three states would give more faces than the eye can follow."""
-    return len(problem.observations) * (len(problem.actions) - 1) > _MOST_CHOICES
+    return len(problem.observations) * (len(problem.actions) - 1) > _MAX_CHOICES
 
 
 def supports(problem: Problem, directions: Array) -> Array:
@@ -183,9 +184,7 @@ def regions(problem: Problem) -> list[tuple[Rule, Array]]:
 @remembered
 def bayes_surface(problem: Problem) -> tuple[Array, Array]:
     """A grid of priors `[prior, state]` on three states, and the least Bayes risk of each."""
-    steps = 60
-    low, high = np.triu_indices(steps + 1)
-    priors = np.column_stack([low, high - low, steps - high]) / steps
+    priors = compositions(60, 3) / 60
     return priors, (priors * supports(problem, priors)).sum(axis=1)
 
 

@@ -10,12 +10,13 @@ from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
 from .. import information
+from ..model.counts import possible_counts
 from ..model.labels import quote
 from ..model.numbers import Array, floats
 from .style import PALETTE, label_ticks, legend, panels, text
 
-_MOST_NAMED = 6
-_MOST_DOTS = 200_000
+_MAX_NAMED = 6
+_MAX_DOTS = 200_000
 _DRAW_AGAIN = "#C9CFD4"
 
 
@@ -66,11 +67,11 @@ def _decisions(policy: information.Policy, posterior: bool) -> tuple[Array, Arra
     likelihood, found, dots = policy.problem.likelihood, [], 0
     for draws in range(policy.horizon + 1):
         counts, stops, actions = policy.stage(draws)
-        possible = ((likelihood == 0) @ (counts.T > 0) == 0).any(axis=0)
+        possible = possible_counts(likelihood, counts).any(axis=0)
         heights = counts[:, -1]
         if posterior:
-            if (dots := dots + len(counts)) > _MOST_DOTS:
-                raise ValueError(f"the policy has more than {_MOST_DOTS:,} posteriors to draw")
+            if (dots := dots + len(counts)) > _MAX_DOTS:
+                raise ValueError(f"the policy has more than {_MAX_DOTS:,} posteriors to draw")
             chances = floats(policy.posteriors(draws))
             heights, possible = chances[1], chances.any(axis=0)
         choices = np.where(stops, actions.astype(np.int32), -1)
@@ -84,7 +85,7 @@ def _colours(ax: Axes, policy: information.Policy, choices: Array) -> Array:
     actions, used = policy.problem.actions, np.unique(choices[choices >= 0])
     colours = to_rgba_array([_DRAW_AGAIN] * (len(actions) + 1))
     key = [(-1, "draw again")] if (choices < 0).any() else []
-    if len(used) <= _MOST_NAMED:
+    if len(used) <= _MAX_NAMED:
         colours[used] = to_rgba_array(PALETTE[: len(used)])
         key += [(a, f"stop: {text(actions[a])}") for a in used]
     else:

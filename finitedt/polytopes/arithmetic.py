@@ -40,9 +40,9 @@ def working(values: Array) -> Array:
     """Floats as they are, and fractions as `flint.fmpq`."""
     if not is_exact(values):
         return values
-    from flint import fmpq
+    from ..model.rationals import rationals
 
-    return _each(lambda value: fmpq(value.numerator, value.denominator), values)
+    return rationals(values)
 
 
 def alike(values: Array, model: Array) -> Array:
@@ -60,7 +60,9 @@ def plain(values: Array) -> Array:
         return values
     if is_rounded(values):
         return _each(Fraction, values)
-    return _each(lambda value: Fraction(int(value.p), int(value.q)), values)
+    from ..model.rationals import as_fractions
+
+    return as_fractions(values)
 
 
 def exactly(values: Array) -> Array:

@@ -11,34 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from ..model.numbers import Array, full, infinite, keep_positive, like, scaled, tolerance
-from .program import CAP_ROUNDING, Program
-from .rationals import (
+from ..model.numbers import ROUNDING, Array, full, infinite, keep_positive, like, scaled, tolerance
+from ..model.rationals import (
     ONE,
     ZERO,
     as_fractions,
-    flushed,
     product,
     rationals,
     solve,
-    solve_noisy,
     zeros,
 )
+from .guess import Guess
+from .noise import flushed, solve_noisy
+from .program import Program
 
 _PIVOT = 1e-9
-
-
-@dataclass(frozen=True, eq=False)
-class Guess:
-    """Where pivoting starts. The spare columns and states make up a square if the others do not."""
-
-    key: Array
-    columns: Array
-    tight: Array
-    spare_columns: Array
-    spare_tight: Array
-    over: Array
-    """The states with `e > 0`, as a mask."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +61,7 @@ class Basis:
         self.tight: list[int] = []
         self._square_up(guess)
         self._excess = zeros(len(self.loss))
-        self._terms = abs(self.caps) * rationals(CAP_ROUNDING * program.rounded_caps).item()
+        self._terms = abs(self.caps) * rationals(ROUNDING * program.rounded_caps).item()
         for observation in range(len(self.key)):
             self._account(observation, 1)
 

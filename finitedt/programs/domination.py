@@ -21,7 +21,7 @@ _CLEAR = 1e-7
 """A gain of this share of its terms is no artefact of HiGHS's tolerances."""
 
 _RESCALINGS = 4
-_MOST_ENTRIES = 20_000_000
+_MAX_TIED_ENTRIES = 20_000_000
 """With more states times tied observations than this, the witness alone stands as the proof."""
 
 
@@ -54,7 +54,7 @@ def hides_domination(program: Program, matrix: Array, witness: Array, deadline: 
     tied = best_actions(program.loss, program.kernel, witness, program.barred)[1] | (matrix > 0)
     seen = np.flatnonzero(tied.sum(axis=1) > 1)
     actions = np.flatnonzero(tied[seen].any(axis=0))
-    if len(seen) * len(witness) > _MOST_ENTRIES or _are_independent(program, tied, witness):
+    if len(seen) * len(witness) > _MAX_TIED_ENTRIES or _are_independent(program, tied, witness):
         return False
     loss, states = program.loss[:, actions], np.arange(len(witness))
     kernel, barred = Dense(program.kernel.block(states, seen)), ~tied[np.ix_(seen, actions)]
@@ -77,7 +77,7 @@ def _are_independent(program: Program, tied: Array, witness: Array) -> bool:
     """Whether no mix of the tied moves cancels under the witness, as a domination would."""
     key, (x, a) = tied.argmax(axis=1), np.nonzero(tied)
     x, a = x[a != key[x]], a[a != key[x]]
-    if not 0 < len(x) < min(len(witness), _MOST_ENTRIES / len(witness)):
+    if not 0 < len(x) < min(len(witness), _MAX_TIED_ENTRIES / len(witness)):
         return not len(x)
     states = np.arange(len(witness))
     effects = witness[:, None] * move_effects(program.loss, program.kernel, states, x, a, key[x])

@@ -28,7 +28,7 @@ _CAUTION = 1e-9
 def descend(program: Program, rtol: float, watch: Watch) -> tuple[Solution | None, bool]:
     """The last solution that floats reached, and whether it is proved to `rtol`."""
     first, value = _start(program, watch)
-    work, estimate, bound = first, None, _Bound(program)
+    work, estimate, bound = first, None, _BestWeights(program)
     # Positive weights need no tilt, only a second try with caution.
     for factor in (1, 1) if np.all(program.region.lower > 0) else _TILTS:
         tilt = _tilt(program, value, factor * max(rtol, 100 * TIE))
@@ -65,7 +65,7 @@ def _grown(
     return solution, complete
 
 
-class _Bound:
+class _BestWeights:
     """The weights in the region with the greatest lower bound so far."""
 
     def __init__(self, program: Program) -> None:
@@ -113,7 +113,7 @@ def _tilt(program: Program, value: float, rtol: float) -> Array:
 
 
 def _proved(
-    tilted: Program, solution: Solution, bound: _Bound, rtol: float, deadline: float
+    tilted: Program, solution: Solution, bound: _BestWeights, rtol: float, deadline: float
 ) -> Solution | None:
     """The solution made Bayes for its tilted weights, if it is still feasible and optimal."""
     program, (matrix, witness) = bound.program, polished(tilted, solution)

@@ -5,14 +5,14 @@ from ..model.numbers import Array, full, like
 from .program import Program, Region
 
 
-def minimize(cost: Array, matrix: Array, bounds: Array) -> tuple[Array, Array]:
-    """Minimise `cost @ x` with `matrix @ x <= bounds` and `x >= 0`; x and the rows' duals.
+def minimize(cost: Array, matrix: Array, limits: Array) -> tuple[Array, Array]:
+    """Minimise `cost @ x` with `matrix @ x <= limits` and `x >= 0`; x and the rows' duals.
 
     Raises `Infeasible` or `Unbounded`.
     """
     from .solve import solve
 
-    zeros = full(len(bounds), 0, bounds)
+    zeros = full(len(limits), 0, limits)
     region = Region.between(zeros).cut(-matrix, cost)
-    solution = solve(Program(zeros[:, None], Dense(zeros[:, None] + 1), bounds, region))
-    return solution.relief, like(solution.weights, bounds)
+    solution = solve(Program(zeros[:, None], Dense(zeros[:, None] + 1), limits, region))
+    return solution.relief, like(solution.weights, limits)

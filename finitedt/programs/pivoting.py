@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from ..model.numbers import Array
-from .basis import Change, Guess
+from ..model.rationals import ONE, ZERO, as_fractions
+from .basis import Change
 from .errors import SolverError
+from .guess import Guess
 from .program import Program, Solution
-from .rationals import ONE, ZERO, as_fractions
 from .simplex import Simplex
 from .verdict import verdict
 from .watch import Watch
 
-MAX_ENTRIES = 20_000_000
+MAX_PIVOTED_ENTRIES = 20_000_000
 """The most entries of a likelihood or a loss that are turned into rationals."""
 
 _DOUBLINGS = 12
@@ -25,10 +26,10 @@ _FAINT = Fraction(1, 10**9)
 def pivot(program: Program, guess: Guess, watch: Watch) -> Solution:
     """An optimal solution, with a witness if one is at hand."""
     states, observations, actions = program.shape
-    if states * max(observations, actions) > MAX_ENTRIES:
+    if states * max(observations, actions) > MAX_PIVOTED_ENTRIES:
         raise SolverError(
             "floats could not prove an answer, and the problem is past the limit of "
-            f"{MAX_ENTRIES:,} entries in a table for exact pivoting"
+            f"{MAX_PIVOTED_ENTRIES:,} entries in a table for exact pivoting"
         )
     simplex = Simplex(program, guess)
     values = simplex.run(watch)

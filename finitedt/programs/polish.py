@@ -10,8 +10,8 @@ from .program import Program, Region, Solution
 
 _NEAR = 1e-7
 _LEVEL = TIE / 100
-_MOST_TIES = 2000
-_MOST_ENTRIES = 1_000_000
+_MAX_TIES = 2000
+_MAX_LEVELLED_ENTRIES = 1_000_000
 
 
 def polished(program: Program, solution: Solution) -> tuple[Array, Array]:
@@ -19,7 +19,7 @@ def polished(program: Program, solution: Solution) -> tuple[Array, Array]:
     witness = level_weights(program, solution)
     matrix = bayes_version(program, solution.matrix, witness)
     ties = np.count_nonzero(solution.matrix) - len(matrix)
-    if np.array_equal(matrix, solution.matrix) or len(witness) * ties > _MOST_ENTRIES:
+    if np.array_equal(matrix, solution.matrix) or len(witness) * ties > _MAX_LEVELLED_ENTRIES:
         return matrix, witness
     # A witness need only be positive, so the weights at their bounds may move too.
     region = Region.between(solution.weights / 2)
@@ -65,7 +65,7 @@ def _near_ties(program: Program, solution: Solution, key: Array) -> tuple[Array,
     ties = (solution.matrix > 0) | ((scores < level) & (scores > level - _NEAR * abs(level)))
     ties[rows, key] = False
     x, a = np.nonzero(ties)
-    return x[:_MOST_TIES], a[:_MOST_TIES]
+    return x[:_MAX_TIES], a[:_MAX_TIES]
 
 
 def bayes_version(program: Program, matrix: Array, weights: Array) -> Array:

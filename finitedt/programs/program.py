@@ -11,7 +11,6 @@ restricted Bayes rules, tests and domination. By duality, with `e = excess - nor
 """
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -22,9 +21,6 @@ from .pricing import risk_difference
 
 RTOL = 1e-7
 """How near a large float program gets to its optimum, unless the caller says otherwise."""
-
-CAP_ROUNDING = Fraction(1, 1000)
-"""A rounded cap counts among the terms with this share of itself: a few units of its last digit."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,12 @@ from typing import Any
 import numpy as np
 
 from ..model.numbers import FAINT, Array, above_least, like, scaled
-from .basis import Basis, Change, Guess
+from ..model.rationals import ONE, ZERO, as_fractions, product, rationals, zeros
+from .basis import Basis, Change
 from .errors import Infeasible, Unbounded
+from .guess import Guess
+from .noise import flushed, solve_noisy
 from .program import Program, Solution
-from .rationals import ONE, ZERO, as_fractions, flushed, product, rationals, solve_noisy, zeros
 from .watch import Watch
 
 _NEAR = 1e-9

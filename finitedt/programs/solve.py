@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..model.numbers import is_exact
-from .basis import Guess
 from .domination import find_witness
 from .errors import Infeasible
+from .guess import suggested_vertex
 from .large import descend
 from .pivoting import pivot
 from .program import RTOL, Program, Solution
@@ -15,8 +15,6 @@ from .subprogram import solve_subprogram
 from .threads import one_blas_thread
 from .watch import Watch
 from .working_set import cold, is_modest
-
-_NEAR = 1e-8
 
 
 def solve(program: Program, rtol: float = RTOL, watch: Watch | None = None) -> Solution:
@@ -36,7 +34,7 @@ def solve(program: Program, rtol: float = RTOL, watch: Watch | None = None) -> S
         estimate, proved = _estimate(program, rough, rtol, watch)
         if estimate and proved and not is_exact(program.loss):
             return estimate
-        guess = _guess(rough, estimate or _no_estimate(rough))
+        guess = suggested_vertex(rough, estimate or _no_estimate(rough))
     return pivot(program, guess, watch)
 
 
@@ -68,26 +66,3 @@ def _no_estimate(program: Program) -> Solution:
     return Solution(
         cold(program).base, region.lower, 0 * region.limits, np.full(len(region.lower), -1)
     )
-
-
-def _guess(program: Program, estimate: Solution) -> Guess:
-    """The vertex that a float solution suggests. The weights decide what HiGHS could not see."""
-    region, weights, matrix = program.region, estimate.weights, estimate.matrix
-    scores = program.scores(weights)
-    least = scores.min(axis=1, keepdims=True)
-    near = scores <= least + _NEAR * abs(least)
-    key, rows = matrix.argmax(axis=1), np.arange(len(matrix))
-    used = matrix > 0
-    if program.anchor is None:
-        key, used = np.where(near[rows, key], key, scores.argmin(axis=1)), used & near
-    used[rows, key] = near[rows, key] = False
-    reliefs = (estimate.relief != 0) | region.equal
-    level = abs(weights @ region.normals - region.limits) <= _NEAR * (
-        abs(weights) @ abs(region.normals)
-    )
-    columns = np.flatnonzero(np.concatenate([reliefs, used.ravel()]))
-    spare = np.flatnonzero(np.concatenate([level & ~reliefs, (near & ~used).ravel()]))
-    tight = (weights > region.lower) & (estimate.signs == 0)
-    spare_tight = np.flatnonzero((estimate.signs == 0) & ~tight)[: 20 * len(columns)]
-    spare = spare[: 20 * tight.sum()] if tight.sum() > len(columns) else spare[:0]
-    return Guess(key, columns, np.flatnonzero(tight), spare, spare_tight, estimate.signs > 0)

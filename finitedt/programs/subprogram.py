@@ -62,24 +62,11 @@ class _Subprogram:
         self.soft = np.flatnonzero(np.isfinite(region.upper[states]))
         x, a = np.nonzero(work.moves)
         self.x, self.a = x, a = x[a != self.key[x]], a[a != self.key[x]]
-        normals = region.normals[states]
         effects = move_effects(program.loss, program.kernel, states, x, a, self.key[x])
         excess, terms = program.excess(work.base)
-
-        relieved = normals.any(axis=1)
-        units = np.maximum(terms[states], relieved * excess[states].max(initial=0))
-        has_scale = (units > 0) & (program.anchor is None)
-        self.units = np.where(has_scale, units, _or_one(np.maximum(units, _largest(effects, 1))))
-        self.excess = (excess[states] + work.caution * terms[states] * ~relieved) / self.units
-        effects, normals = effects / self.units[:, None], normals / self.units[:, None]
-        self.sizes = _or_one(_largest(normals, 0))
-
-        scores = program.scores(self.slopes)
-        gains = scores[x, a] - scores[x, self.key[x]]
-        prices = (region.limits - self.slopes @ region.normals) / self.sizes
-        penalties = ((region.upper - region.lower)[states] * self.units)[self.soft]
-        stakes = abs(work.weights) @ terms, abs(work.weights[states]) @ self.units
-        self.worth = max(*stakes, _largest(prices), _NEGLIGIBLE * _largest(gains)) or 1
+        normals = self._scale_rows(program, effects, excess[states], terms[states])
+        effects, self.sizes = effects / self.units[:, None], _or_one(_largest(normals, 0))
+        gains, prices, penalties = self._scale_costs(program, terms)
 
         masses = np.zeros(len(self.key))
         np.maximum.at(masses, x, np.maximum(_largest(effects, 0), abs(gains) / self.worth))
@@ -87,6 +74,27 @@ class _Subprogram:
         self.cost = np.concatenate([gains / self.masses[x], prices, penalties]) / self.worth
         overs = np.arange(len(states))[:, None] == self.soft
         self.rows = np.hstack([effects / self.masses[x], -normals / self.sizes, -1.0 * overs])
+
+    def _scale_rows(self, program: Program, effects: Array, excess: Array, terms: Array) -> Array:
+        """Set the watched states' `units` and `excess`, and return their normals in those units."""
+        normals = program.region.normals[self.work.states]
+        relieved = normals.any(axis=1)
+        units = np.maximum(terms, relieved * excess.max(initial=0))
+        has_scale = (units > 0) & (program.anchor is None)
+        self.units = np.where(has_scale, units, _or_one(np.maximum(units, _largest(effects, 1))))
+        self.excess = (excess + self.work.caution * terms * ~relieved) / self.units
+        return np.asarray(normals / self.units[:, None])
+
+    def _scale_costs(self, program: Program, terms: Array) -> tuple[Array, Array, Array]:
+        """Set `worth`, and return the costs of the moves, the reliefs and the overs."""
+        region, states, weights = program.region, self.work.states, abs(self.work.weights)
+        scores = program.scores(self.slopes)
+        gains = scores[self.x, self.a] - scores[self.x, self.key[self.x]]
+        prices = (region.limits - self.slopes @ region.normals) / self.sizes
+        penalties = ((region.upper - region.lower)[states] * self.units)[self.soft]
+        stakes = weights @ terms, weights[states] @ self.units
+        self.worth = max(*stakes, _largest(prices), _NEGLIGIBLE * _largest(gains)) or 1
+        return gains, prices, penalties
 
     def constraints(self) -> tuple[Any, Array, tuple[Array, Array]]:
         """The matrix, its limits and the bounds. A lone move needs only a bound."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..model.numbers import Array, floats, shares
-from .rationals import ONE, ZERO, rationals
+from ..model.rationals import ONE, ZERO, rationals
 from .simplex import Simplex
 
 _MINUTE = ONE / 10**9

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..model.kernels import Dense
 from ..model.numbers import Array, fractions
+from ..model.rationals import ZERO, rationals
 from .basis import Change
 from .pricing import risk_difference
 from .program import Solution
-from .rationals import ZERO, rationals
 from .simplex import Simplex
 from .swaps import swaps
 from .watch import Watch

@@ -19,10 +19,10 @@ _FIRST_STATES = 120
 _NEW_STATES = 80
 _FEW_WRONG = 100
 _RUNNERS_UP = 8
-_MOST_MOVES = 3000
+_MAX_MOVES = 3000
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _ROUNDS = 200
-_MOST_STRAINS = 15
+_MAX_STRAINS = 15
 _PENALTY = 10
 
 
@@ -69,7 +69,7 @@ def near(soft: Softmin) -> WorkingSet:
     region, (states, _, actions) = program.region, program.shape
     key = regret.argmin(axis=1)
     moves = _cheapest(regret) | soft.in_play.T
-    if np.count_nonzero(moves) - len(key) > _MOST_MOVES:
+    if np.count_nonzero(moves) - len(key) > _MAX_MOVES:
         key, moves = _thinned(soft, moves)
     if program.anchor is not None:
         moves |= program.anchor > 0
@@ -96,7 +96,7 @@ def _thinned(soft: Softmin, moves: Array) -> tuple[Array, Array]:
     urgency = np.argsort(
         rng.exponential(size=size) / np.where(moves.sum(axis=1) > 1, soft.marginal, FAINT)
     )
-    moves[urgency[np.cumsum(moves.sum(axis=1)[urgency] - 1) > _MOST_MOVES]] = False
+    moves[urgency[np.cumsum(moves.sum(axis=1)[urgency] - 1) > _MAX_MOVES]] = False
     moves[np.arange(size), key] = True
     return key, moves
 
@@ -131,7 +131,7 @@ def grow(
             strained = bool(np.any((solution.signs > 0) & np.isinf(program.region.upper)))
         complete = not len(states) and not moves.any() and not strained
         yield solution, work if complete else None
-        if complete or strains > _MOST_STRAINS:
+        if complete or strains > _MAX_STRAINS:
             return
 
 

@@ -51,6 +51,21 @@ def frontier(make, **options):
     return lambda: len(fdt.frontier(fdt.Problem(*tables, **options)).vertices)
 
 
+def refusal(question, make):
+    """The time until geometry that is past the default limit says so."""
+    fdt = warm()
+    problem = fdt.Problem(*make())
+
+    def work():
+        try:
+            getattr(fdt, question)(problem)
+        except ValueError as error:
+            return int("max_vertices" in str(error))
+        return 0
+
+    return work
+
+
 def baseline(name, make):
     tables = make()
     workloads.BASELINES[name](*workloads.generic(2, 3, 2))
@@ -219,4 +234,15 @@ ROWS["tenfold-minimax"] = tenfold(minimax, lambda n: workloads.classification(10
 ROWS["tenfold-frontier"] = tenfold(frontier, lambda n: workloads.generic(2, 2000 * n, 2))
 ROWS["million-risk"] = Row(partial(million_states, "risk"), target="about 1 s, 1 GB")
 ROWS["million-minimax"] = Row(partial(million_states, "minimax"), target="under 120 s, 1 GB")
+HUGE = {
+    "grid": lambda: workloads.estimation(10, 21),
+    "estimation": workloads.estimation,
+    "trial": workloads.trial,
+    "3-states": lambda: workloads.generic(3, 3000, 3),
+    "6-states": lambda: workloads.generic(6, 45, 4),
+}
+for name, make in HUGE.items():
+    for question in "frontier", "risk_set":
+        ROWS[f"huge-{question}-{name}"] = Row(partial(refusal, question, make), target="1 refusal")
+ROWS["many-states"] = Row(partial(frontier, lambda: workloads.generic(8, 8, 4)))
 ROWS["grading"] = Row(grading, target="300 full marks, under 30 s")

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import finitedt as fdt
-from finitedt.information import factors, garblings
+from finitedt.programs import factors, sparse
 
 import oracle
 from certificates import exactly
@@ -92,8 +92,8 @@ def checked_deficiency(first, second, exact):
 def route(request, monkeypatch):
     """Small programs take the way of large ones too, with nothing to fall back on."""
     if request.param == "interior":
-        monkeypatch.setattr(garblings, "_SMALL", 0)
-        monkeypatch.setattr(garblings, "_PIVOTABLE", 0)
+        monkeypatch.setattr(sparse, "_SMALL", 0)
+        monkeypatch.setattr(sparse, "_PIVOTABLE", 0)
 
 
 @pytest.mark.parametrize("seed", range(14))
@@ -174,3 +174,8 @@ def test_refusals(compare):
         compare(fdt.Experiment([[1]], states=["a"]), fdt.Experiment([[1]], states=["b"]))
     with pytest.raises(ValueError, match="past the limit"):
         compare(*[np.full((100, 1000), 0.001)] * 2)
+
+
+def test_a_mismatch_of_states_names_the_argument():
+    with pytest.raises(ValueError, match="first has 3 states; expected 2"):
+        fdt.blackwell([[0.5, 0.5]] * 3, fdt.examples.oil().experiment)

@@ -81,6 +81,7 @@ def frame(rows, index, columns=None):
         ({"loss": [[0, 10], [12, 1, 6]]}, "loss is ragged: row 1 has 3"),
         ({"loss": np.transpose(LOSS)}, "loss looks transposed"),
         ({"loss": np.transpose(LOSS), "states": None, "actions": None}, "transposed"),
+        ({"likelihood": fdt.minimal_sufficient(CHANCES)}, "pass its .experiment"),
         ({"loss": []}, "loss"),
         ({"loss": frame(LOSS, ["oil", "gas"])}, "loss has the unknown state 'gas'"),
         ({"likelihood": [[1.1, -0.1], [0.6, 0.4]]}, "'oil' and observation 'dome' is -0.1"),
@@ -184,3 +185,13 @@ def test_import_loads_only_numpy():
 def test_every_public_name_loads():
     assert all(getattr(fdt, name).__name__.endswith(name) for name in dir(fdt))
     assert not hasattr(fdt, "maximin")
+
+
+def test_two_transposed_tables_are_called_that():
+    with pytest.raises(ValueError, match="both may be transposed"):
+        fdt.Problem(np.transpose(LOSS), [["1/4"] * 2] * 4)
+
+
+def test_a_class_of_rules_that_all_risk_infinity_is_blamed():
+    with pytest.raises(ValueError, match="each of these rules has an infinite risk in state 0"):
+        fdt.Problem([[0, math.inf], [1, 0]]).among([[1]])

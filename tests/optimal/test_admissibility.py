@@ -78,6 +78,7 @@ def test_a_dominating_rule_that_floats_cannot_hold_is_given_in_fractions():
     matrix = fdt.minimax(problem).rule.matrix.copy()
     matrix[0] = 0, 1
     verdict = fdt.admissibility(problem, problem.rule(matrix=matrix))
+    assert "-6.53319e-23" in repr(verdict)  # 0.6 ** 100
     assert 0 < abs(verdict.dominated_by.matrix[50, 0] - Fraction(matrix[50, 0])) < 1e-18
     check_dominates(problem, verdict.dominated_by, verdict.rule)
     assert fdt.admissibility(problem, verdict.dominated_by)

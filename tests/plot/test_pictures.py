@@ -248,3 +248,32 @@ def test_an_overview_needs_a_picture_format(tmp_path):
     with pytest.raises(ValueError, match="picture format"):
         plot.save_overview(OIL, kept)
     assert kept.read_text() == "mine"
+
+
+def test_prior_regions_marks_the_prior_of_the_result_that_it_is_given():
+    robust = fdt.minimax(OIL, priors=fdt.priors.contamination(["1/5", "4/5"], "1/10"))
+    _, labels = plot.prior_regions(OIL, minimax=robust).get_legend_handles_labels()
+    assert "least favourable (0.28, 0.72)" in labels
+    with pytest.raises(ValueError, match="deterministic rules, which has no prior"):
+        plot.prior_regions(OIL, minimax=fdt.minimax(OIL, randomized=False))
+
+
+def test_risk_functions_takes_one_rule_in_any_form():
+    spec = [{"drill": "1/2", "sell": "1/2"}, "sell"]
+    for rule in spec, OIL.rule(spec).to_frame(), dict(zip(OIL.observations, spec)):
+        (line,) = plot.risk_functions(OIL, rule).lines
+        assert_allclose(line.get_ydata(), OIL.risk(spec).astype(float))
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (lambda: plot.rule(OIL), "a Problem and a rule"),
+        (lambda: plot.roc(OIL.experiment), "a null and an alternative"),
+        (lambda: plot.prior_regions(OIL, minimax="no"), "minimax is 'no'"),
+        (lambda: plot.expected_score(fdt.properness(np.eye(2), [0, 1]), [0, 1]), "held="),
+    ],
+)
+def test_a_missing_or_spare_argument_is_named(draw, message):
+    with pytest.raises(ValueError, match=message):
+        draw()

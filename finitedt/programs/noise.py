@@ -1,46 +1,14 @@
-"""Exact linear algebra on object arrays of `flint.fmpq`, far faster than Fraction."""
+"""Exact solves on float data, which treat as zero whatever rounding in the data could explain."""
 
-from fractions import Fraction
 from functools import cache
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat
 
 from ..model.numbers import Array
-
-ZERO, ONE = fmpq(0), fmpq(1)
+from ..model.rationals import ONE, ZERO, product, rationals, solve, zeros
 
 _PROBES = 3
-
-
-def rationals(values: Any) -> Array:
-    """Finite floats or fractions, to the last bit."""
-    values = np.asarray(values)
-    entries = [fmpq(*value.as_integer_ratio()) for value in values.ravel().tolist()]
-    return np.fromiter(entries, object, len(entries)).reshape(values.shape)
-
-
-def as_fractions(values: Array) -> Array:
-    """The same numbers as Python's fractions."""
-    entries = [Fraction(int(v.numerator), int(v.denominator)) for v in values.flat]
-    return np.fromiter(entries, object, len(entries)).reshape(values.shape)
-
-
-def zeros(*shape: int) -> Array:
-    return np.full(shape, ZERO, dtype=object)
-
-
-def product(left: Array, right: Array) -> Array:
-    """`left @ right`, for matrices."""
-    if left.size * right.shape[1] < 100:
-        return np.asarray(left @ right + ZERO)
-    return _array(_matrix(left) * _matrix(right))
-
-
-def solve(matrix: Array, right: Array) -> Array:
-    """`inverse(matrix) @ right`. Raises `ZeroDivisionError` if the matrix is singular."""
-    return _array(_matrix(matrix).solve(_matrix(right))) if right.size else right
 
 
 def solve_noisy(matrix: Array, right: Array, terms: Array, tolerance: Any) -> tuple[Array, Array]:
@@ -68,7 +36,7 @@ def flushed(values: Array, margin: Any, moves: Array) -> Array:
 def _rough(values: Array) -> Array:
     """The sizes of the values as powers of two, which keeps the probes' numbers short."""
     entries = [
-        fmpq(2) ** (v.numerator.bit_length() - v.denominator.bit_length()) if v else ZERO
+        (2 * ONE) ** (v.numerator.bit_length() - v.denominator.bit_length()) if v else ZERO
         for v in values.flat
     ]
     return np.fromiter(entries, object, len(entries)).reshape(values.shape)
@@ -78,12 +46,3 @@ def _rough(values: Array) -> Array:
 def _probes(size: int) -> Array:
     draws = np.random.default_rng(0).integers(512, 1024, (size, _PROBES, 2))
     return rationals(draws[..., 0] * (-1) ** draws[..., 1] / 1024)
-
-
-def _matrix(values: Array) -> Any:
-    return fmpq_mat(*values.shape, values.ravel().tolist())
-
-
-def _array(matrix: Any) -> Array:
-    shape = matrix.nrows(), matrix.ncols()
-    return np.fromiter(matrix.entries(), object, shape[0] * shape[1]).reshape(shape)

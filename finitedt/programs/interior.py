@@ -27,22 +27,22 @@ class Point(NamedTuple):
     s: Array
 
 
-def minimize(cost: Array, matrix: sparse.csr_array, bounds: Array, links: int) -> Point:
-    """Nearly minimise `cost @ x` with `matrix @ x == bounds` and `x >= 0`, for data of size 1.
+def minimize(cost: Array, matrix: sparse.csr_array, limits: Array, links: int) -> Point:
+    """Nearly minimise `cost @ x` with `matrix @ x == limits` and `x >= 0`, for data of size 1.
 
     The point is a guess, which the caller must prove. Among tied optima it is a central one.
     Without its last `links` rows the matrix should fall into small blocks.
     """
-    order = np.arange(len(bounds))
+    order = np.arange(len(limits))
     if 2 * links > len(order):
         # The two sets of rows link each other. The smaller is eliminated last.
         order, links = np.roll(order, links), len(order) - links
-    matrix, bounds = matrix[order], bounds[order]
+    matrix, limits = matrix[order], limits[order]
     least, stalled = np.inf, 0
     with np.errstate(all="ignore"):
-        for point in _central_path(cost, matrix, bounds, links):
+        for point in _central_path(cost, matrix, limits, links):
             x, y, s = point
-            residuals = abs(bounds - matrix @ x).max(), abs(cost - y @ matrix - s).max()
+            residuals = abs(limits - matrix @ x).max(), abs(cost - y @ matrix - s).max()
             error, stalled = sum(residuals) + x @ s / np.sqrt(len(x)), stalled + 1
             if error < least:
                 best, least, stalled = point, error, 0
@@ -52,14 +52,14 @@ def minimize(cost: Array, matrix: sparse.csr_array, bounds: Array, links: int) -
 
 
 def _central_path(
-    cost: Array, matrix: sparse.csr_array, bounds: Array, links: int
+    cost: Array, matrix: sparse.csr_array, limits: Array, links: int
 ) -> Iterator[Point]:
-    x, y, s = np.ones(len(cost)), np.zeros(len(bounds)), np.ones(len(cost))
+    x, y, s = np.ones(len(cost)), np.zeros(len(limits)), np.ones(len(cost))
     equations = NormalEquations(matrix, links)
     for _ in range(_STEPS):
         yield Point(x, y, s)
         try:
-            newton = _newton(cost, matrix, bounds, Point(x, y, s), equations.solver(x / s))
+            newton = _newton(cost, matrix, limits, Point(x, y, s), equations.solver(x / s))
         except RuntimeError:  # The factorisation has broken down, so this is as near as it gets.
             return
         dx, dy, ds = newton(-x * s)
@@ -71,13 +71,13 @@ def _central_path(
 def _newton(
     cost: Array,
     matrix: sparse.csr_array,
-    bounds: Array,
+    limits: Array,
     point: Point,
     solve: Callable[[Array], Array],
 ) -> Callable[[Array], Point]:
     """The step that restores feasibility and changes `x * s` by a given amount."""
     x, y, s = point
-    primal, dual, freedom = bounds - matrix @ x, cost - y @ matrix - s, x / s
+    primal, dual, freedom = limits - matrix @ x, cost - y @ matrix - s, x / s
 
     def step(change: Array) -> Point:
         dx, dy = (change - x * dual) / s, np.zeros(len(y))
