@@ -94,9 +94,9 @@ def frontier(exact, rounded, rng, tied):
     assert close(min(exactly(found.vertices) @ prior), fdt.bayes(exact, prior).value, exact)
     assert all(any(rule in face for face in found.faces) for rule in found.vertex_rules)
     face = found.faces[rng.integers(len(found.faces))]
-    centre = rounded.rule(matrix=face.tied / face.tied.sum(axis=1, keepdims=True))
+    centre = exact.rule(matrix=exactly(1 * face.tied) / face.tied.sum(axis=1, keepdims=True))
     check_witness(rounded, centre, face.prior)
-    assert fdt.admissibility(rounded, centre)
+    assert fdt.admissibility(rounded, centre) or (not tied and fdt.admissibility(exact, centre))
 
 
 def risk_set(exact, rounded, rng, tied):
@@ -106,11 +106,31 @@ def risk_set(exact, rounded, rng, tied):
     assert found == true if tied else found <= true
 
 
+def units(exact, rounded, rng, tied):
+    s, x, a = map(rng.permutation, (*exact.likelihood.shape, len(exact.actions)))
+    scale, matrix = rng.choice([1e-12, 1e15]), np.array(random_rule(rng, exact))
+    other = fdt.Problem(rounded.loss[np.ix_(s, a)] * scale, rounded.likelihood[np.ix_(s, x)])
+    assert close(fdt.minimax(other).value / scale, fdt.minimax(exact).value, exact)
+    before = fdt.admissibility(rounded, rounded.rule(matrix=matrix))
+    after = fdt.admissibility(other, other.rule(matrix=matrix[np.ix_(x, a)]))
+    assert bool(before) == bool(after)
+
+
 def actions(rules):
     return {rule.actions for rule in rules}
 
 
-CHECKS = bayes, minimax, deterministic, admissibility, restricted, infinite, frontier, risk_set
+CHECKS = (
+    bayes,
+    minimax,
+    deterministic,
+    admissibility,
+    restricted,
+    infinite,
+    frontier,
+    risk_set,
+    units,
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -14,7 +14,7 @@ from ..programs.errors import OutOfTime, SolverError, Unbounded
 from ..programs.program import RTOL
 from ..programs.watch import Watch
 from .admissibility import admissible_optimum
-from .bracket import Bracket
+from .bracket import Bound, Bracket
 from .deterministic import DeterministicSearch
 from .game import Game
 from .prior_set import Adversary, PriorSet
@@ -115,14 +115,23 @@ def _randomized(bracket: Bracket, rtol: float, seconds: float) -> tuple[Minimax,
             converged = bracket.is_closed(upper, lower, rtol)
         else:
             upper, converged = bracket.above(rule), True
-    if converged and not bracket.is_closed(upper, lower, rtol):
+            _require_closed(bracket, upper, lower, solution.matrix, rtol)
+    value = _worst(bracket.adversary, upper.risk)
+    proof = lower.prior, min(lower.value, value), witness
+    return Minimax(value, upper.rule, upper.risk, *proof, problem.states, converged), watch.deadline
+
+
+def _require_closed(
+    bracket: Bracket, upper: Bound, lower: Bound, solved: Array, rtol: float
+) -> None:
+    """The rule dominates the one solved for, so a gap that is rounding for either is closed."""
+    if not bracket.is_closed(upper, lower, rtol) and not bracket.is_closed(
+        bracket.above(bracket.problem.valid_rule(solved)), lower, rtol
+    ):
         raise SolverError(
             f"the minimax value lies between {show(lower.value)} and {show(upper.value)}, "
             "but floats could not close the gap; try exact=True"
         )
-    value = _worst(bracket.adversary, upper.risk)
-    proof = lower.prior, min(lower.value, value), witness
-    return Minimax(value, upper.rule, upper.risk, *proof, problem.states, converged), watch.deadline
 
 
 def _deterministic(bracket: Bracket, relaxed: Minimax, rtol: float, deadline: float) -> Minimax:

@@ -33,10 +33,13 @@ def minimize(
 ) -> tuple[Array, Array] | None:
     """Minimise `cost @ x` with `matrix @ x <= limits` and x within `bounds`.
 
-    Returns x and the rows' duals, or `None` if HiGHS ends with anything but an optimum.
+    Returns x and the rows' duals, or `None` if the data have overflowed or HiGHS ends with
+    anything but an optimum.
     """
     if not len(cost):
         return cost, 0 * limits
+    if not all(np.isfinite(part).all() for part in (cost, limits, matrix.sum())):
+        return None
     x = cp.Variable(len(cost), bounds=[_PRIMAL * bound for bound in bounds])
     rows = cp.NonNeg(-matrix @ x + _PRIMAL * limits)
     # A new problem each time: one that is reused remembers its last solve.

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.numbers import TIE, Array
+from ..model.numbers import FAINT, TIE, Array
 from .domination import hides_domination
 from .errors import Infeasible
 from .polish import level_weights, polished
@@ -45,8 +45,7 @@ def descend(program: Program, rtol: float, watch: Watch) -> tuple[Solution | Non
         bound.offer(level_weights(program, replace(solution, weights=weights)))
         if factor and (proved := _proved(tilted, solution, bound, rtol, watch.deadline)):
             return proved, True
-        caution = _CAUTION if program.anchor is not None else min(_CAUTION, rtol / 100)
-        work = replace(complete, caution=caution)
+        work = replace(complete, caution=_caution(program, solution, rtol))
         value = abs(float(program.region.limits @ solution.relief)) or value
     watch.tick("floats could not settle it")
     return estimate, False
@@ -123,10 +122,9 @@ def _proved(
         return None
     slopes = np.where((excess > 0) & np.isfinite(region.upper), region.upper, region.lower)
     value = region.limits @ solution.relief + slopes @ excess
-    weights, terms = bound.weights, program.excess(solution.matrix)[1]
-    if program.anchor is None and value - bound.value > rtol / 2 * abs(value) + TIE * (
-        weights @ terms
-    ):
+    size = max(abs(value), _fixed_cost(program, excess))
+    rounding = TIE * (bound.weights @ program.excess(solution.matrix)[1])
+    if program.anchor is None and value - bound.value > rtol / 2 * size + rounding:
         return None
     signs = np.sign(excess) * (abs(excess) > margin)
     if program.anchor is not None and not signs.any():
@@ -134,7 +132,23 @@ def _proved(
     hidden = hides_domination(program, solution.matrix, witness, deadline)
     if hidden and program.anchor is not None:
         return None
-    return Solution(solution.matrix, weights, solution.relief, signs, None if hidden else witness)
+    return Solution(
+        solution.matrix, bound.weights, solution.relief, signs, None if hidden else witness
+    )
+
+
+def _fixed_cost(program: Program, excess: Array) -> float:
+    """The regret under the least weights: the objective's size, however near the caps are."""
+    return float(program.region.lower @ (excess - program.gaps.min(axis=1)))
+
+
+def _caution(program: Program, solution: Solution, rtol: float) -> float:
+    """The most by which hard caps can be lowered at a cost, under these weights, that fits rtol."""
+    if program.anchor is not None:
+        return _CAUTION
+    excess, terms = program.excess(solution.matrix)
+    share = _fixed_cost(program, excess) / (solution.weights @ terms + FAINT)
+    return min(_CAUTION, rtol / 100, rtol / 4 * share + TIE / 2 if share else 1)
 
 
 def _envelope(program: Program, weights: Array) -> float:

@@ -100,3 +100,15 @@ def test_pooling_the_states_of_a_hull_changes_nothing(exact, monkeypatch):
     assert pooled.value == (direct.value if exact else pytest.approx(direct.value, rel=1e-12))
     assert fdt.bayes(problem, pooled.prior).value == pytest.approx(pooled.value, rel=1e-12)
     check_witness(problem, pooled.rule, pooled.witness)
+
+
+@pytest.mark.parametrize("room", [1e-3, 1e-4, 1e-5, 1e-6])
+def test_floats_alone_prove_caps_just_over_the_minimax_value(room, monkeypatch):
+    problem, prior = fdt.Problem(*workloads.estimation(60, 151)), np.full(151, 1 / 151)
+    cap = fdt.minimax(problem).value * (1 + room)
+    monkeypatch.delattr(solve, "pivot")
+    best = fdt.restricted_bayes(problem, prior, cap)
+    weights = prior + best.multipliers
+    lower = (problem.likelihood.T @ (weights[:, None] * problem.loss)).min(axis=1).sum()
+    assert best.risk.max() <= cap * (1 + 1e-11)
+    assert best.value == pytest.approx(lower - cap * best.multipliers.sum(), rel=1e-7)

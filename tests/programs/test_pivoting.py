@@ -74,3 +74,15 @@ def test_a_bound_that_was_flushed_away_still_binds():
     prior = tied_prior(rng, len(exact.states))
     caps = exact.risk(exact.rule(matrix=random_rule(rng, exact)))
     assert np.all(fdt.restricted_bayes(rounded, prior, caps).risk <= caps * (1 + 1e-11))
+
+
+def test_a_program_that_overflows_for_highs_is_pivoted_from_the_start():
+    problem = fdt.Problem(*wild_tables(10148, 6, 5, 4), exact=False)
+    check_minimax(problem, fdt.minimax(problem))
+
+
+def test_a_tie_in_the_last_improvement_does_not_reopen_the_gap():
+    exact, rounded = both_kinds(*light_tables(2498, 6, 5, 4))
+    best = fdt.minimax(rounded)
+    assert best.value == best.lower == float(fdt.minimax(exact).value)
+    assert fdt.admissibility(rounded, best.rule)
