@@ -116,7 +116,7 @@ def _refutations(forms: Array) -> tuple[Array, Array]:
     Also the systems that rounding left with neither such forms nor such a p.
     """
     tableaux = Tableaux.of(forms.copy())
-    rows = tableaux.solve(strict=forms.shape[3])
+    rows = tableaux.solve(strict=forms.shape[3], bland=is_decimal(forms))
     used = np.zeros((len(forms), forms.shape[2]), dtype=bool)
     if (failed := rows >= 0).any():
         weights = tableaux.take(failed).multipliers(rows[failed])

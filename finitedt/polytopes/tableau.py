@@ -94,13 +94,13 @@ class Tableaux:
                 sizes = np.where(accuracy * 100 >= accuracy.max(), sizes, 0)
             self.pivot(row[[sizes.argmax()]], column[[sizes.argmax()]])
 
-    def solve(self, strict: int | None = None, *, effort: int = 10) -> Array:
+    def solve(self, strict: int | None = None, *, effort: int = 10, bland: bool = False) -> Array:
         """Seek p with every form >= 0, and > 0 for the labels under `strict` (by default all).
 
         Returns for each tableau `SOLVED`, a row that proves it impossible, or `STUCK` if rounding
         makes it cycle. Form k is asked to be at least `e ** k` for an infinitesimal e. This is the
         dual simplex method, with costs that favour large pivots. If that stalls in exact numbers,
-        Bland's rule ends it.
+        Bland's rule ends it; `bland` takes the rows in turn from the start.
         """
         labels = self.rows.shape[1] + self.columns.shape[1]
         strict, patience = (
@@ -110,8 +110,8 @@ class Tableaux:
         proof = np.full(len(self.rows), STUCK)
         going, part, costs = np.arange(len(proof)), self, abs(self.values[:, 0]).max(axis=1)
         for turn in range(patience) if is_rounded(self.values) else itertools.count():
-            sides = part.signs()
-            row = _violated(part, sides, strict, bland=turn >= patience)
+            sides, bland = part.signs(), bland or turn >= patience
+            row = _violated(part, sides, strict, bland=bland)
             own = sides[np.arange(len(row)), row]
             free = (own != 0) & (part.columns < self.free)
             raises = np.where(free.any(axis=1, keepdims=True), free, own > 0)
@@ -122,7 +122,7 @@ class Tableaux:
             if not on.any():
                 break
             going, part, row, raises = going[on], part.take(on), row[on], raises[on]
-            if turn < patience:
+            if not bland:
                 slopes = part.values[np.arange(len(row)), 0, row]
                 column, costs = _ratio_test(costs[on], slopes, raises, free[on].any(axis=1))
             else:

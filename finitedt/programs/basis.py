@@ -240,7 +240,9 @@ class Basis:
             return ZERO
         if x not in self._anchor_rows:
             row = rationals(self.anchor[x])
-            self._anchor_rows[x] = row / row.sum()
+            # Differences are measured from the likeliest action, so it takes the row's rounding.
+            row[self.anchor[x].argmax()] += 1 - row.sum()
+            self._anchor_rows[x] = row
         return self._anchor_rows[x][action]
 
     def _membership(self, columns: Any) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..model.kernels import Dense
-from ..model.numbers import Array, fractions
+from ..model.numbers import Array
 from ..model.rationals import ZERO, rationals
 from .basis import Change
 from .pricing import risk_difference
@@ -32,7 +32,7 @@ def verdict(simplex: Simplex, values: Change, watch: Watch) -> Solution:
             return replace(solution, matrix=matrix, signs=-1 * gains)
         if simplex.proves_anchor():
             break
-        unrounded.append(replace(solution, matrix=_unrounded(simplex, values, anchor)))
+        unrounded.append(replace(solution, matrix=simplex.basis.matrix(values, solution.weights)))
         if not simplex.basis.tolerance:
             # The first has no dust from ties that rounding broke.
             return unrounded[0 if _gains(simplex, unrounded[0].matrix).any() else -1]
@@ -50,9 +50,3 @@ def _gains(simplex: Simplex, matrix: Array) -> Array:
     rules = map(rationals, (matrix, basis.anchor))
     excess, terms = risk_difference(basis.loss, Dense(basis.likelihood), *rules)
     return np.asarray((excess < -margin * terms) & np.all(excess <= margin * terms), dtype=bool)
-
-
-def _unrounded(simplex: Simplex, values: Change, anchor: Array) -> Array:
-    """The vertex in fractions. Its rows have the anchor's own sums, which are rounded."""
-    totals = fractions(anchor).sum(axis=1, keepdims=True)
-    return np.asarray(simplex.basis.matrix(values, totals) * totals)

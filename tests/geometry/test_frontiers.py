@@ -179,7 +179,9 @@ def test_a_sliver_between_nearly_equal_walls_adds_no_vertex(tables):
     assert all(fdt.admissibility(rounded, rule) for rule in fdt.frontier(rounded).vertex_rules)
 
 
-def test_a_face_whose_ties_cancel_in_the_heavy_states_is_split():
-    problem = fdt.Problem(*light_tables(1005, 9, 1, 3), exact=False)
+@pytest.mark.parametrize("tables", [light_tables(1005, 9, 1, 3), wild_tables(21293, 6, 5, 4)])
+def test_a_face_whose_ties_cancel_in_the_heavy_states_is_split(tables):
+    problem = fdt.Problem(*tables, exact=False)
     for face in fdt.frontier(problem).faces:
-        assert all(fdt.admissibility(problem, rule) for rule in face.deterministic_rules())
+        centre = face.tied / face.tied.sum(axis=1, keepdims=True)
+        assert fdt.admissibility(problem, problem.rule(matrix=centre))

@@ -96,7 +96,7 @@ def test_the_minimax_rule_is_accepted_when_its_witness_spans_thirty_orders(table
     assert checked(problem, fdt.minimax(problem).rule)
 
 
-@pytest.mark.parametrize("seed", [371, 884, 3530])
+@pytest.mark.parametrize("seed", [371, 884, 3530, 21215])
 def test_a_dominating_rule_is_improved_until_it_is_accepted(seed):
     exact, rounded = both_kinds(*light_tables(seed, 6, 5, 4))
     rule = rounded.rule(matrix=random_rule(np.random.default_rng(seed), exact))
