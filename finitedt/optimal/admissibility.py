@@ -1,7 +1,7 @@
 """Admissibility and domination."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -76,24 +76,35 @@ def improve(problem: Problem, rule: Any, watch: Watch | None = None) -> tuple[Ru
     Minimises the summed risk with the rule's own risks as caps. One plus the caps' duals is the
     witness. Actions that risk an infinite loss are barred.
     """
-    visited, residues = [problem.rule(rule)], list[Array]()
-    while len(visited) <= _MAX_IMPROVEMENTS:
-        solution = _improvement(problem, visited[-1], watch)
+    steps, current = list[_Step](), problem.rule(rule)
+    while len(steps) < _MAX_IMPROVEMENTS:
+        solution = _improvement(problem, current, watch)
         witness = like_if_held(shares(solution.weights), problem.loss)
         if not solution.signs.any():
-            return _restored(visited[-1], residues), witness
-        better = _with_matrix(visited[0], solution.matrix)
-        # Float ties are not transitive, so a pivoted rule is put to the same test again.
-        if problem.exact or not is_exact(solution.weights) or problem.rule(better) in visited:
+            return _restored(current, steps), witness
+        better = _with_matrix(current, solution.matrix)
+        if problem.exact or not is_exact(solution.weights):
             return better, witness
-        visited.append(problem.rule(better))
-        if better.exact:
-            residues.append(better.matrix - fractions(visited[-1].matrix))
+        # Float ties are not transitive, so a pivoted rule is put to the same test again.
+        steps.append(_Step(current, witness, better, current := problem.rule(better)))
+        same = [np.array_equal(s.start.matrix > 0, current.matrix > 0) for s in steps]
+        if any(same):
+            # A circle ends at the rule that only a move too minute for floats would improve.
+            end = max(range(same.index(True), len(steps)), key=lambda i: steps[i].better.exact)
+            return _restored(steps[end].start, steps[:end]), steps[end].witness
     raise SolverError("rounding keeps improving this rule; try exact=True")
 
 
-def _restored(rule: Rule, residues: list[Array]) -> Rule:
+class _Step(NamedTuple):
+    start: Rule
+    witness: Array
+    better: Rule
+    rounded: Rule
+
+
+def _restored(rule: Rule, steps: list[_Step]) -> Rule:
     """The rule with what rounding took from it, wherever its actions are still the same."""
+    residues = [s.better.matrix - fractions(s.rounded.matrix) for s in steps if s.better.exact]
     if not residues:
         return rule
     stored = fractions(rule.matrix)

@@ -21,8 +21,8 @@ _DUST = 1e-15
 def verdict(simplex: Simplex, values: Change, watch: Watch) -> Solution:
     """From an optimal vertex, a rule that dominates the anchor, or the anchor and its witness.
 
-    A domination can rest on a move too minute for floats to store. It gives way to a witness, if
-    the weights are one with or without a tolerance; otherwise its matrix is given in fractions.
+    A domination can rest on a move too minute for floats to store. Its matrix is then given in
+    fractions, unless it is one that only the tolerance allows.
     """
     anchor, unrounded = simplex.program.anchor, []
     assert anchor is not None
@@ -30,9 +30,9 @@ def verdict(simplex: Simplex, values: Change, watch: Watch) -> Solution:
         matrix = np.where(abs(solution.matrix - anchor) <= _DUST * anchor, anchor, solution.matrix)
         if (gains := _gains(simplex, matrix)).any():
             return replace(solution, matrix=matrix, signs=-1 * gains)
+        unrounded.append(replace(solution, matrix=simplex.basis.matrix(values, solution.weights)))
         if simplex.proves_anchor():
             break
-        unrounded.append(replace(solution, matrix=simplex.basis.matrix(values, solution.weights)))
         if not simplex.basis.tolerance:
             # The first has no dust from ties that rounding broke.
             return unrounded[0 if _gains(simplex, unrounded[0].matrix).any() else -1]
@@ -41,6 +41,8 @@ def verdict(simplex: Simplex, values: Change, watch: Watch) -> Solution:
     for matrix in swaps(simplex, anchor):
         if (gains := _gains(simplex, matrix)).any():
             return replace(solution, matrix=matrix, signs=-1 * gains)
+    if solution.signs.any() and _gains(simplex, unrounded[-1].matrix).any():
+        return unrounded[-1]
     return replace(solution, matrix=anchor, signs=0 * solution.signs)
 
 

@@ -105,6 +105,13 @@ def test_a_dominating_rule_is_improved_until_it_is_accepted(seed):
     assert fdt.admissibility(rounded, better)
 
 
+def test_a_minute_move_that_pays_for_a_clear_gain_overrides_a_witness():
+    exact, rounded = both_kinds(*light_tables(4017, 4, 3, 3))
+    matrix = random_rule(np.random.default_rng(4017), exact)
+    for problem in exact, rounded:
+        assert not checked(problem, problem.rule(matrix=matrix))
+
+
 def test_a_tie_in_heavy_states_does_not_hide_a_light_one():
     likelihood = [[0.1 + 0.2, 0.3, 0.4], [0.3, 0.3, 0.4], [1e-40, 2e-40, 1]]
     problem = fdt.Problem([[0, 1], [1, 0], [0, 1]], likelihood)

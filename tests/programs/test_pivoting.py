@@ -61,8 +61,9 @@ def test_plain_programs_match_the_textbook_tableau(seed):
         assert cost @ x == -duals @ bounds
 
 
-def test_a_swap_that_pivoting_would_undo_stands():
-    problem = fdt.Problem(*light_tables(3869, 6, 5, 4), exact=False)
+@pytest.mark.parametrize("seed", [857, 3869])
+def test_a_swap_that_pivoting_would_undo_stands(seed):
+    problem = fdt.Problem(*light_tables(seed, 6, 5, 4), exact=False)
     best = fdt.minimax(problem)
     check_minimax(problem, best)
     assert fdt.admissibility(problem, best.rule)
