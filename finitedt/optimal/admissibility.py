@@ -86,7 +86,8 @@ def improve(problem: Problem, rule: Any, watch: Watch | None = None) -> tuple[Ru
         if problem.exact or not is_exact(solution.weights):
             return better, witness
         # Float ties are not transitive, so a pivoted rule is put to the same test again.
-        steps.append(_Step(current, witness, better, current := problem.rule(better)))
+        steps.append(_Step(current, witness, better, problem.rule(better)))
+        current = steps[-1].rounded
         same = [np.array_equal(s.start.matrix > 0, current.matrix > 0) for s in steps]
         if any(same):
             # A circle ends at the rule that only a move too minute for floats would improve.

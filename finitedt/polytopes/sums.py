@@ -15,8 +15,9 @@ from .span import spanning_states
 from .summands import Summands
 from .tree import Nursery, RuleTree
 
-_PART_STATES = 16, 32
-_PART_LOSSES = 2000
+_PART_LOSSES, _PART_STATES = 2000, (16, 32)
+"""A part has about so many entries in its loss, within this range of states."""
+
 _SPARE = 30
 
 

@@ -103,10 +103,8 @@ class Tableaux:
         Bland's rule ends it; `bland` takes the rows in turn from the start.
         """
         labels = self.rows.shape[1] + self.columns.shape[1]
-        strict, patience = (
-            labels if strict is None else strict,
-            effort * (2 * self.columns.shape[1] + _SPARE_PIVOTS),
-        )
+        strict = labels if strict is None else strict
+        patience = effort * (2 * self.columns.shape[1] + _SPARE_PIVOTS)
         proof = np.full(len(self.rows), STUCK)
         going, part, costs = np.arange(len(proof)), self, abs(self.values[:, 0]).max(axis=1)
         for turn in range(patience) if is_rounded(self.values) else itertools.count():
