@@ -79,11 +79,19 @@ def lab(page, tmp_path):
         server.wait(60)
 
 
+def has_kernel(page, lab, path):
+    sessions = page.request.get(f"{lab['url']}api/sessions?token={lab['token']}").json()
+    kernels = [session["kernel"] for session in sessions if session["path"] == path]
+    return any(kernel["execution_state"] == "idle" and kernel["connections"] for kernel in kernels)
+
+
 def test_a_learner_runs_a_lesson_drags_a_slider_and_saves_an_answer(page, lab):
     assert page.request.get(f"{lab['url']}api/contents").status == 403
     page.goto(f"{lab['url']}?token={lab['token']}")
     page.get_by_role("link", name="1. Risk").click()
     lesson = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)", has_text="sore throat")
+    # The indicator also says idle before there is a kernel, and cells run then are dropped.
+    eventually(lambda: has_kernel(page, lab, "01_risk.ipynb"))
     lesson.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]').wait_for()
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
