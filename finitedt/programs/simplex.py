@@ -251,6 +251,9 @@ class Simplex:
     def _holds_up(self, values: Change) -> bool:
         """Whether the flushed solution and weights prove each other, sum by sum."""
         basis = self.basis
+        if self.program.anchor is not None and self.repairing:
+            # The anchor meets its own caps, so the way back to it has been flushed away.
+            return False
         if self.program.anchor is not None and not values.excess.any():
             # The anchor itself is then the solution, so only the weights need to hold up.
             if not self.proves_anchor():

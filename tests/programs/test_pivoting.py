@@ -10,8 +10,8 @@ from finitedt.programs.program import Program, Region
 from finitedt.programs.solve import solve
 
 import oracle
-from certificates import check_minimax, exactly
-from problems import both_kinds, light_tables, random_rule, tied_prior, wild_tables
+from certificates import check_minimax, check_witness, exactly
+from problems import both_kinds, light_tables, random_rule, tied_prior, tied_tables, wild_tables
 
 
 def test_an_unused_action_with_a_huge_loss_blurs_nothing():
@@ -87,3 +87,10 @@ def test_a_tie_in_the_last_improvement_does_not_reopen_the_gap():
     best = fdt.minimax(rounded)
     assert best.value == best.lower == float(fdt.minimax(exact).value)
     assert fdt.admissibility(rounded, best.rule)
+
+
+def test_a_rule_always_meets_its_own_caps():
+    matrix = [[0, 0, 1, 0], [0, "1/2", "1/2", 0], ["1/4"] * 4, ["1/2", 0, 0, "1/2"]]
+    for problem in both_kinds(*tied_tables(30713, 6, 5, 4)):
+        verdict = fdt.admissibility(problem, problem.rule(matrix=matrix))
+        check_witness(problem, verdict.rule, verdict.witness)
