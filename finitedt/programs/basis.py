@@ -219,21 +219,16 @@ class Basis:
         """Add an observation's part of e, with its basic moves at the anchor or else at zero."""
         if x < 0:
             return
-        gap: Any = self.loss[:, self.key[x]] - self.caps
-        if self.anchor is not None:
-            given_up = [
-                a for a in np.flatnonzero(self.anchor[x]).tolist()
-                if a != self.key[x] and self.column(x, a) not in self.columns
-            ]  # fmt: skip
-            if not given_up:
-                return
-            gap = sum(
-                (self.loss[:, self.key[x]] - self.loss[:, a]) * self._anchored(x, a)
-                for a in given_up
-            )
-        part = self.likelihood[:, x] * gap
-        self._excess += times * part
-        self._terms += times * abs(part)
+        own = self.loss[:, self.key[x]]
+        gaps = [own - self.caps] if self.anchor is None else [
+            (own - self.loss[:, a]) * self._anchored(x, a)
+            for a in np.flatnonzero(self.anchor[x]).tolist()
+            if a != self.key[x] and self.column(x, a) not in self.columns
+        ]  # fmt: skip
+        for gap in gaps:
+            part = self.likelihood[:, x] * gap
+            self._excess += times * part
+            self._terms += times * abs(part)
 
     def _anchored(self, x: int, action: int) -> Any:
         if self.anchor is None or x < 0 or not self.anchor[x, action]:

@@ -94,3 +94,11 @@ def test_a_rule_always_meets_its_own_caps():
     for problem in both_kinds(*tied_tables(30713, 6, 5, 4)):
         verdict = fdt.admissibility(problem, problem.rule(matrix=matrix))
         check_witness(problem, verdict.rule, verdict.witness)
+
+
+def test_actions_given_up_at_one_observation_each_count_among_the_terms():
+    problem = fdt.Problem(*tied_tables(2326, 6, 5, 4), exact=False)
+    rule = [{0: 0.5, 2: 0.5}, {0: 1 / 3, 1: 1 / 3, 3: 1 / 3}, 0, 2, 0]
+    better = fdt.admissibility(problem, rule).dominated_by
+    assert not better.exact
+    assert better.matrix[better.matrix > 0].min() > 1e-9
