@@ -70,7 +70,7 @@ class _Results:
             with contextlib.suppress(ValueError):
                 small = frontier(problem, max_vertices=_SHOWN_VERTICES)
         best = None if prior is None else bayes(problem, prior)
-        is_hopeless = best is not None and problem.risks_infinity().all(axis=1).any()
+        is_hopeless = best is not None and len(problem.ruinous_observations())
         return cls(problem, regret, None if is_hopeless else minimax(problem), best, small)
 
     def text(self) -> str:

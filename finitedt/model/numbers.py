@@ -17,6 +17,9 @@ Number: TypeAlias = float | Fraction
 TIE = 1e-12
 """A float sum under this share of its absolute terms is a tie."""
 
+SLIGHT = Fraction(1, 10**9)
+"""A term or a weight under this share of another could hide in a tie."""
+
 ROUNDING = Fraction(1, 1000)
 """A computed float adds this share of itself to the terms: a few units of its last digit."""
 

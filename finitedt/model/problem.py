@@ -225,6 +225,10 @@ class Problem(Report):
         harm = infinite(self.loss) if states is None else infinite(self.loss) & states[:, None]
         return may_come_from(self.experiment.kernel, harm)
 
+    def ruinous_observations(self) -> Array:
+        """Where every action risks an infinite loss. One makes every worst risk infinite."""
+        return np.flatnonzero(self.risks_infinity().all(axis=1))
+
     def require_bounded(self, caller: str) -> None:
         """Refuse an infinite loss on behalf of a call that needs a bounded risk set."""
         if not self.is_bounded:

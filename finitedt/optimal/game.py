@@ -29,8 +29,8 @@ class Game:
     def of(cls, bracket: Bracket) -> "Game":
         """Actions are barred where they risk an infinite loss."""
         problem, priors, barred = bracket.problem, bracket.adversary.priors, bracket.barred
-        if barred is not None and barred.all(axis=1).any():
-            observation = quote(problem.observations[barred.all(axis=1).argmax()])
+        if barred is not None and len(ruinous := problem.ruinous_observations()):
+            observation = quote(problem.observations[ruinous[0]])
             raise ValueError(
                 f"every action risks an infinite loss at observation {observation}, "
                 "so every rule's worst risk is infinite"

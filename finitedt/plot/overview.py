@@ -46,7 +46,7 @@ def _draw_overview(axes: Any, problem: Problem, prior: Any) -> None:
         prior_regions(problem, prior=prior, minimax=True, ax=right)
     else:
         rules = {}
-        if prior is None or not problem.risks_infinity().all(axis=1).any():
+        if prior is None or not len(problem.ruinous_observations()):
             rules["minimax rule"] = shapes.solved_minimax(problem).rule
         if prior is not None:
             rules["Bayes rule"] = bayes(problem, prior).rule

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..model.numbers import Array, is_exact, like, scaled, scaled_product
+from ..model.numbers import SLIGHT, Array, is_exact, like, scaled, scaled_product
 from ..model.progress import Progress
 from .arithmetic import plain
 from .masks import admissible_masks
@@ -16,9 +16,6 @@ from .patches import Patch, Quilt, Tied, Ties, cell_corners, largest
 from .summands import Summands
 from .sums import Vertices
 from .twins import for_pivoting
-
-_FAINT = 1e-9
-"""A term under this share of another could hide in a tie."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -115,8 +112,8 @@ def _may_be_dominated(summands: Summands, patch: Patch, joined: int) -> bool:
     weights = plain(patch.ray)[:, None]
     factors = weights, like(summands.likelihood[:, x], weights), like(gaps, weights)
     terms = scaled(scaled_product(*factors), axis=0)
-    is_faint = (abs(terms) < _FAINT) & (weights != 0) & (factors[1] != 0) & (gaps != 0)
-    return bool(is_faint.any() and np.linalg.matrix_rank(terms, tol=_FAINT) < len(x))
+    is_faint = (abs(terms) < float(SLIGHT)) & (weights != 0) & (factors[1] != 0) & (gaps != 0)
+    return bool(is_faint.any() and np.linalg.matrix_rank(terms, tol=float(SLIGHT)) < len(x))
 
 
 def _admissible_parts(summands: Summands, limit: int, tied: Tied) -> list[Tied]:

@@ -1,12 +1,11 @@
 """Finishing a program by exact pivoting: first an optimal vertex, then an admissible one."""
 
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from ..model.numbers import Array
+from ..model.numbers import SLIGHT, Array
 from ..model.rationals import ONE, ZERO, as_fractions
 from .basis import Change
 from .errors import SolverError
@@ -20,7 +19,6 @@ MAX_PIVOTED_ENTRIES = 20_000_000
 """The most entries of a likelihood or a loss that are turned into rationals."""
 
 _DOUBLINGS = 12
-_FAINT = Fraction(1, 10**9)
 
 
 def pivot(program: Program, guess: Guess, watch: Watch) -> Solution:
@@ -39,7 +37,7 @@ def pivot(program: Program, guess: Guess, watch: Watch) -> Solution:
     solution = _admissible(simplex, values, watch)
     # A weight that is lost in the rounding of the others can hide a domination.
     witness = solution.witness
-    if simplex.noise and witness is not None and witness.min() < _FAINT * witness.max():
+    if simplex.noise and witness is not None and witness.min() < SLIGHT * witness.max():
         return replace(solution, witness=None)
     return solution
 
