@@ -15,7 +15,7 @@ plugins:
             show_bases: false
             extensions: [tools/fence_examples.py]
             members_order: source
-            filters: ["!^_", "!^(summary|caption|grid|of|kernel|sample|given_labels|valid_rule|finite_loss|risks_infinity|require_bounded)$"]
+            filters: ["!^_", "!^(summary|caption|grid|of|kernel|sample|given_labels|valid_rule|finite_loss|tables_in_full|wording|family|decided|with_choice|require_decisions|risks_infinity|require_bounded)$"]
             merge_init_into_class: true
 markdown_extensions: [tables, fenced_code, pymdownx.superfences]
 nav:
@@ -31,6 +31,7 @@ nav:
       - sequential.md
       - scoring-rules.md
       - large-problems.md
+      - cvxpy.md
       - pictures.md
   - Learning and teaching:
       - course.md

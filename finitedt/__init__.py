@@ -3,8 +3,9 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from .model.experiment import Experiment, from_joint
+from .model.experiment import Experiment
 from .model.files import load, load_prior
+from .model.joint import from_joint
 from .model.problem import Problem
 from .model.rule import Rule
 from .optimal.admissibility import Admissibility, admissibility
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from .geometry import (
         CompleteClass,
         EssentialCompleteness,
+        Facet,
         Frontier,
         MonotoneLikelihoodRatio,
         RiskSet,
@@ -59,6 +61,7 @@ __all__ = [
     "EssentialCompleteness",
     "Experiment",
     "Face",
+    "Facet",
     "Frontier",
     "InfeasibleCaps",
     "LossDistribution",
@@ -117,8 +120,9 @@ _HOMES = {
     "optimal.distribution": "LossDistribution loss_distribution",
     "optimal.power": "MostPowerfulTest most_powerful_test",
     "optimal.restricted": "InfeasibleCaps RestrictedBayes restricted_bayes",
-    "geometry": """CompleteClass EssentialCompleteness Frontier MonotoneLikelihoodRatio RiskSet Roc
-        complete_class essential_completeness frontier monotone_likelihood_ratio risk_set roc""",
+    "geometry": """CompleteClass EssentialCompleteness Facet Frontier MonotoneLikelihoodRatio
+        RiskSet Roc complete_class essential_completeness frontier monotone_likelihood_ratio
+        risk_set roc""",
 }
 """Where the names beyond the core live. The rest are in `information`."""
 

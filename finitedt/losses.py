@@ -3,17 +3,22 @@
 A table is exact if a fraction, decimal or numeric string went in and no float did. Whole numbers
 give whole numbers where they can, which leave the kind of a problem to its likelihood. Left out,
 `actions` are the states.
+
+States and actions may be vectors of one length, given as tuples or as the rows of an array. The
+loss is then summed over the coordinates, except that `tolerance` counts a miss in any of them.
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from .model.cells import asks_for_exact, holds_finite_float, read_nonnegative
-from .model.labels import Labels, label_array, pandas_index, quote, read_labels
+from .model.labels import Labels, listing, pandas_index, quote, read_labels
+from .model.matching import AMBIGUOUS, UNKNOWN, locate, matches
 from .model.numbers import ROUNDING, Array, like, sign
-from .model.tables import read_table
+from .model.tables import Table, read_table
 
 __all__ = ["absolute", "brier", "huber", "log", "pinball", "squared", "tolerance", "zero_one"]
 
@@ -66,13 +71,25 @@ def tolerance(states: Any, actions: Any = None, width: Any = None) -> Any:
             error,
         )
 
-    return _of_error(loss, states, actions, width=width)
+    return _of_error(loss, states, actions, np.maximum, width=width)
 
 
 def zero_one(states: Any, actions: Any = None) -> Any:
-    """0 when the action's label equals the state's, else 1."""
+    """0 when the action's label is the state's, else 1.
+
+    Labels that differ only in type or by rounding, such as 1 and "1", are the same label. Some
+    action must name a state, or the table would be all ones.
+    """
     rows, columns = _axes(states, actions)
-    return _frame((label_array(rows)[:, None] != label_array(columns)).astype(int), rows, columns)
+    distinct = tuple(dict.fromkeys(rows))
+    named = matches(columns, distinct)
+    if np.all(named == UNKNOWN):
+        raise ValueError(
+            f"zero_one has no right answer, since no action is a state: the states are "
+            f"{listing(rows)} and the actions are {listing(columns)}"
+        )
+    locate([columns[a] for a in np.flatnonzero(named == AMBIGUOUS)], distinct, "actions", "state")
+    return _frame((matches(rows, distinct)[:, None] != named).astype(int), rows, columns)
 
 
 def log(states: Any, actions: Any) -> Any:
@@ -96,26 +113,45 @@ def brier(states: Any, actions: Any) -> Any:
 
 
 def _axes(states: Any, actions: Any) -> tuple[Labels, Labels]:
-    rows = read_labels(states, "states")
-    return rows, rows if actions is None else read_labels(actions, "actions")
+    rows = read_labels(states, "states", repeats=True)
+    return rows, tuple(dict.fromkeys(rows)) if actions is None else read_labels(actions, "actions")
 
 
-def _of_error(loss: Callable[..., Array], states: Any, actions: Any, **parameters: Any) -> Any:
-    """`loss` takes `state - action`, the sum of their sizes, and the parameters."""
+def _points(labels: Labels, name: str) -> Table:
+    """A number, or a row of coordinates, for each label."""
+    if any(isinstance(label, tuple) for label in labels):
+        return read_table(list(labels), name, "position", "coordinate")
+    return read_table(list(labels), name, "position")
+
+
+def _of_error(
+    loss: Callable[..., Array], states: Any, actions: Any, join: np.ufunc = np.add,
+    **parameters: Any,
+) -> Any:  # fmt: skip
+    """`loss` takes `state - action`, the sum of their sizes, and the parameters.
+
+    `join` makes one loss of those in the coordinates.
+    """
     for name, value in parameters.items():
         if value is None:
             raise ValueError(f"this loss needs {name}")
     rows, columns = _axes(states, actions)
     tables = [
-        read_table(list(rows), "states", "position"),
-        read_table(list(columns), "actions", "position"),
+        _points(rows, "states"),
+        _points(columns, "actions"),
         *(read_table([value], name, "position") for name, value in parameters.items()),
     ]
     cells = [table.cells for table in tables]
     exact, whole = asks_for_exact(cells), not any(map(holds_finite_float, cells))
-    state, action = (table.finite_numbers(whole) for table in tables[:2])
+    state, action = (t.finite_numbers(whole).reshape(len(t.cells), -1).T for t in tables[:2])
+    if len(state) != len(action):
+        raise ValueError(
+            f"states have {len(state)} coordinates and actions have {len(action)}; "
+            "expected vectors of one length"
+        )
     values = [read_nonnegative(value, name, state) for name, value in parameters.items()]
-    table = loss(state[:, None] - action, abs(state[:, None]) + abs(action), *values)
+    parts = (loss(s[:, None] - a, abs(s[:, None]) + abs(a), *values) for s, a in zip(state, action))
+    table = reduce(join, parts)
     if (
         whole
         and not exact

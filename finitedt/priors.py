@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from .model.cells import read_probability
+from .model.frames import as_table
 from .model.labels import is_pandas, quote
 from .model.numbers import Array, dot, full, shares, sign
 from .model.problem import Problem
@@ -42,8 +43,8 @@ def contamination(prior: Any, epsilon: Any) -> PriorSet:
 
 def hull(priors: Iterable[Any]) -> PriorSet:
     """The mixtures of these priors, which may be the rows of a table."""
-    if is_pandas(priors, "DataFrame"):
-        priors = [row for _, row in priors.iterrows()]  # type: ignore[attr-defined]
+    if is_pandas(table := as_table(priors)[0], "DataFrame"):
+        priors = [row for _, row in table.iterrows()]
     if not np.iterable(priors) or not (members := tuple(priors)):
         raise ValueError("the set of priors is empty: hull needs at least one prior")
     return Hull(members)

@@ -49,12 +49,13 @@ def test_both_normal_tails_keep_their_digits():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: families.binomial(2000, [0.4]), "use exact parameters"),
         (lambda: families.binomial(3, [1.5]), "p for state 1.5"),
         (lambda: families.binomial(-1, [0.5]), "n is -1"),
         (lambda: families.binomial(10**9, [0.5]), "limit"),
-        (lambda: families.poisson([0.01], upto=200), "too improbable"),
-        (lambda: families.normal([0], [-50, 0]), "pool the tail"),
+        (lambda: families.normal([0], [-1e9, 0]), "standard deviations from a mean"),
+        (lambda: families.normal([1], [0, 1e-20]), "differ by rounding alone"),
+        (lambda: families.from_scipy(stats.norm(0, 1)), "give edges"),
+        (lambda: families.from_scipy(stats.binom(3, 1.5)), "parameters"),
         (lambda: families.normal([0], [1, 0]), "edges must increase"),
         (lambda: families.hypergeometric(5, [6], 2), "marked is 6"),
     ],

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import math
+import os
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -17,9 +19,11 @@ from ..model.files import read_file
 from ..model.numbers import Array
 from ..model.problem import Problem
 from ..model.rationals import rationals
-from ..model.report import Grid, Part, as_text, by_state, counted, show
+from ..model.report import Grid, Part, as_text, by_state, counted
+from ..model.sheet_problems import read_prior, read_sheets
 from ..optimal.bayes import Bayes, bayes
 from ..optimal.minimax import Minimax, minimax
+from .criteria import Criteria, in_full
 
 _SHOWN_VERTICES = 30
 """A larger frontier is left out."""
@@ -29,27 +33,54 @@ _SHOWN_ROWS = 60
 _MAX_FRONTIER_ENTRIES = 20_000
 
 
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
 @click.command()
-@click.argument(
-    "file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path)
-)
+@click.argument("file", required=False, type=_FILE)
 @click.option("--example", type=click.Choice(list(examples.ALL)), help="Solve a classic problem.")
+@click.option("--loss", type=_FILE, help="A spreadsheet of losses, with a row for each state.")
+@click.option("--payoffs", type=_FILE, help="A spreadsheet of gains, in place of --loss.")
+@click.option("--actions-in-rows", is_flag=True, help="That table has a row for each action.")
+@click.option("--likelihood", type=_FILE, help="A spreadsheet of each observation's probability.")
+@click.option("--prior", metavar="PRIOR", help="A spreadsheet, a list as in 0.3,0.7, or uniform.")
 @click.option("--regret", is_flag=True, help="Subtract each state's least loss first.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Save a picture.")
 def solve(
-    file: Path | None, example: str | None, regret: bool, as_json: bool, plot: Path | None
-) -> None:
-    """Solve the problem in a TOML FILE: minimax, Bayes if it has a prior, and the frontier."""
-    if (file is None) == (example is None):
-        raise click.UsageError("give either a problem FILE or --example NAME")
-    problem, prior = read_file(file) if file else (examples.ALL[str(example)](), None)
-    results = _Results.of(problem.regret() if regret else problem, prior, regret)
+    file: Path | None, example: str | None, loss: Path | None, payoffs: Path | None,
+    actions_in_rows: bool, likelihood: Path | None, prior: str | None, regret: bool, as_json: bool,
+    plot: Path | None,
+) -> None:  # fmt: skip
+    """Solve the problem in a TOML FILE, or in spreadsheets (CSV, TSV or .xlsx).
+
+    The report has the minimax rule, the Bayes rule if there is a prior, and the frontier. With no
+    data it also has the best pure action by each textbook criterion.
+    """
+    if sum(source is not None for source in (file, example, loss, payoffs)) != 1:
+        raise click.UsageError("give one of a problem FILE, --loss, --payoffs and --example NAME")
+    if table := loss or payoffs:
+        layout = {"is_payoff": loss is None, "actions_in_rows": actions_in_rows}
+        problem, weights = read_sheets(table, likelihood, **layout)
+    elif likelihood or actions_in_rows:
+        raise click.UsageError("--likelihood and --actions-in-rows go with --loss or --payoffs")
+    else:
+        problem, weights = read_file(file) if file else (examples.ALL[str(example)](), None)
+    weights = weights if prior is None else _read_prior(prior, problem)
+    results = _Results.of(problem, weights, regret)
     click.echo(json.dumps(_plain(results.record())) if as_json else results.text())
     if plot:
         from ..plot import save_overview
 
-        save_overview(results.problem, plot, prior)
+        save_overview(results.problem, plot, weights)
+
+
+def _read_prior(given: str, problem: Problem) -> Array:
+    if os.path.isfile(given):
+        return read_prior(Path(given), problem)
+    if given.lower() != "uniform" and re.search(r"[a-df-z]", given, re.IGNORECASE):
+        raise ValueError(f"--prior {given} is not a file, a list of numbers or the word uniform")
+    return problem.prior(given if given.lower() == "uniform" else given.split(","))
 
 
 @dataclass(frozen=True)
@@ -59,10 +90,12 @@ class _Results:
     minimax: Minimax | None
     bayes: Bayes | None
     frontier: Frontier | None
+    criteria: Criteria | None
 
     @classmethod
     def of(cls, problem: Problem, prior: Array | None, regret: bool) -> "_Results":
-        small = None
+        criteria = Criteria.of(problem, prior) if len(problem.observations) == 1 else None
+        problem, small = problem.regret() if regret else problem, None
         if (
             problem.is_bounded
             and problem.loss.size * len(problem.observations) <= _MAX_FRONTIER_ENTRIES
@@ -71,15 +104,21 @@ class _Results:
                 small = frontier(problem, max_vertices=_SHOWN_VERTICES)
         best = None if prior is None else bayes(problem, prior)
         is_hopeless = best is not None and len(problem.ruinous_observations())
-        return cls(problem, regret, None if is_hopeless else minimax(problem), best, small)
+        return cls(
+            problem, regret, None if is_hopeless else minimax(problem), best, small, criteria
+        )
 
     def text(self) -> str:
-        sections = [self.problem.summary(), self._minimax_section()]
+        words, sections = self.problem.wording, [self.problem.summary()]
+        if self.criteria:
+            sections.append(self.criteria.summary(_SHOWN_ROWS))
+        sections.append(self._minimax_section())
         if best := self.bayes:
             ties = f"; {counted(best.face.count, 'deterministic rule')} tie" * (best.face.count > 1)
-            columns = {"risk": best.risk, "prior": best.prior}
+            columns = {**words.column(best.risk), "prior": best.prior}
+            title = "Bayes regret" if self.regret else words.say("Bayes risk", "Expected payoff")
             sections.append([
-                f"Bayes {'regret' if self.regret else 'risk'} {_in_full(best.value)}{ties}",
+                f"{title} {in_full(words.signed(best.value))}{ties}",
                 best.rule.grid(_SHOWN_ROWS),
                 by_state(self.problem.states, columns, _SHOWN_ROWS),
             ])  # fmt: skip
@@ -88,9 +127,12 @@ class _Results:
     def _minimax_section(self) -> list[Part]:
         if (worst := self.minimax) is None:
             return ["The minimax rule is left out: every rule's worst risk is infinite."]
-        columns = {"risk": worst.risk, "least favourable prior": worst.prior}
+        words = self.problem.wording
+        columns = {**words.column(worst.risk), "least favourable prior": worst.prior}
+        title = "Minimax regret" if self.regret else words.say("Minimax value", "Maximin payoff")
+        mixed = ", by a random choice" * (self.criteria is not None and worst.rule.indices is None)
         return [
-            f"Minimax {'regret' if self.regret else 'value'} {_in_full(worst.value)}",
+            f"{title} {in_full(words.signed(worst.value))}{mixed}",
             worst.rule.grid(_SHOWN_ROWS),
             by_state(self.problem.states, columns, _SHOWN_ROWS),
         ]
@@ -99,18 +141,23 @@ class _Results:
         if self.frontier is None:
             reason = "it is large" if self.problem.is_bounded else "some losses are infinite"
             return [f"The admissible frontier is left out: {reason}."]
-        rules, risks = list(self.frontier.vertex_rules), self.frontier.vertices
+        words = self.problem.wording
+        rules, risks = list(self.frontier.vertex_rules), words.signed(self.frontier.vertices)
         count = counted(len(rules), "vertex", "vertices")
-        title = f"Admissible frontier, {count}: the risk in each state"
+        title = f"Admissible frontier, {count}: the {words.risk} in each state"
         return [title, Grid(rules, self.problem.states, risks, "rule", _SHOWN_VERTICES)]
 
     def record(self) -> dict[str, Any]:
         problem, worst, best, small = self.problem, self.minimax, self.bayes, self.frontier
         labels = {name: getattr(problem, name) for name in ("states", "actions", "observations")}
+        possible = problem.experiment.kernel.possible
         return {
             **labels,
             "exact": problem.exact,
             "regret": self.regret,
+            "payoffs": problem.wording.is_payoff,
+            "impossible": [problem.observations[x] for x in np.flatnonzero(~possible)],
+            "criteria": self.criteria and self.criteria.record(),
             "minimax": worst and {
                 "value": worst.value, "lower": worst.lower, "rule": worst.rule.matrix,
                 "risk": worst.risk, "prior": worst.prior, "witness": worst.witness,
@@ -123,11 +170,6 @@ class _Results:
                 "vertices": small.vertices, "rules": [rule.actions for rule in small.vertex_rules],
             },
         }  # fmt: skip
-
-
-def _in_full(value: Any) -> str:
-    text = show(value)
-    return f"{text} ({show(float(value))})" if "/" in text else text
 
 
 def _plain(value: Any) -> Any:

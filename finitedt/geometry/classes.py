@@ -90,7 +90,10 @@ class EssentialCompleteness(Report):
     def summary(self) -> list[Part]:
         if self.missing is None:
             return ["Essentially complete: every vertex of the frontier is a listed rule's risk"]
-        columns = {"prior": self.prior, "risk": self.problem.risk(self.missing)}
+        columns = {
+            "prior": self.prior,
+            **self.problem.wording.column(self.problem.risk(self.missing)),
+        }
         return [
             "Not essentially complete: under this prior, the missing rule beats every listed one",
             self.missing.grid(),
@@ -114,7 +117,7 @@ def essential_completeness(
     """
     limit = checked_limit("essential_completeness", problem, max_vertices)
     specs = rule_specs(rules, "rules")
-    summands = Summands.of(problem.likelihood, problem.loss)
+    summands = Summands.of(*problem.tables_in_full())
     listed = {_key(summands, problem.rule(spec)) for spec in specs}
     for rule, weights in _unlisted(summands, listed, limit):
         prior = like_if_held(shares(weights), problem.loss)

@@ -78,4 +78,4 @@ def frontier(problem: Problem, *, max_vertices: int = MAX_VERTICES) -> Frontier:
     4/13 9/13
     """
     limit = checked_limit("frontier", problem, max_vertices)
-    return Frontier(problem, lower_vertices(Summands.of(problem.likelihood, problem.loss), limit))
+    return Frontier(problem, lower_vertices(Summands.of(*problem.tables_in_full()), limit))

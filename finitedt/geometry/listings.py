@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from ..model.numbers import Array, fractions, frozen, like, like_if_held, shares
+from ..model.numbers import Array, floats, fractions, frozen, like, like_if_held, shares
 from ..model.problem import Problem
 from ..model.report import Grid, Part, Report, counted
 from ..model.rule import Rule
@@ -103,10 +104,11 @@ class Spanned(Report):
     problem: Problem
     _vertices: Vertices
 
-    @property
+    @cached_property
     def vertices(self) -> Array:
         """`[vertex, state]`: the extreme points, in order of their risk in the first state."""
-        return frozen(self._vertices.risks)
+        risks = self._vertices.risks
+        return frozen(risks if self.problem.exact else floats(risks))
 
     @property
     def vertex_rules(self) -> Sequence[Rule]:
@@ -114,6 +116,7 @@ class Spanned(Report):
         return VertexRules(self.problem, self._vertices)
 
     def _described(self, name: str) -> list[Part]:
-        count = len(self.vertices)
-        table = Grid(range(count), self.problem.states, self.vertices, "vertex")
-        return [f"{name} with {counted(count, 'vertex', 'vertices')}", table]
+        count, words = len(self.vertices), self.problem.wording
+        table = Grid(range(count), self.problem.states, words.signed(self.vertices), "vertex")
+        units = words.say("", ", as payoffs")
+        return [f"{name} with {counted(count, 'vertex', 'vertices')}{units}", table]

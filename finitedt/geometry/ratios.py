@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..model.cells import read_probability
 from ..model.experiment import read_experiment
+from ..model.extended import Extended
 from ..model.labels import Labels, listing
-from ..model.numbers import Array, Number, full, like, scalar
+from ..model.numbers import Array, Number, frozen, full, like, scalar
 from ..model.problem import Problem
 from ..model.report import Grid, Part, Report, counted, show
 from ..model.rule import Rule
@@ -41,10 +43,19 @@ class Roc(Report):
     """`[corner, (size, power)]`."""
     rules: Sequence[Rule]
     """The deterministic test at each corner, with the actions "accept" and "reject"."""
-    slopes: Array
-    """The likelihood ratio along each segment, falling; `inf` where the null is impossible."""
     null: Any
     alternative: Any
+    _laws: Extended
+    """`[(null, alternative), segment]`: the chances of an observation on each segment."""
+
+    @cached_property
+    def slopes(self) -> Array:
+        """The likelihood ratio along each segment, falling; `inf` where the null is impossible.
+
+        They are fractions if floats cannot hold them.
+        """
+        null, alternative = self._laws
+        return frozen(np.where(null.positive, (alternative / null).plain(), np.inf))
 
     @property
     def size(self) -> Array:
@@ -65,7 +76,7 @@ class Roc(Report):
         """The most power at this level."""
         level = read_probability(alpha, "alpha", self.corners)
         last = int(np.count_nonzero(self.size <= like(level, self.size))) - 1
-        if last == len(self.slopes):
+        if last == len(self.corners) - 1:
             return scalar(self.power[last])
         (size, power), (run, rise) = self.corners[last], self.corners[last + 1] - self.corners[last]
         return scalar(power + (level - size) / run * rise)
@@ -97,14 +108,14 @@ def roc(experiment: Any, null: Any, alternative: Any) -> Roc:
                 f"an ROC curve compares two states, but {name} has {listing(states)}; "
                 "most_powerful_test takes composite hypotheses"
             )
-    laws = hypotheses.problem.likelihood
-    seen, starts, ratios = ranked(laws)
-    totals = np.add.reduceat(laws[:, seen], starts, axis=1).cumsum(axis=1).T
-    corners = np.vstack([full((1, 2), 0, laws), totals / totals[-1]])
+    laws = hypotheses.laws(np.arange(2))
+    seen, starts = ranked(laws)
+    totals = np.add.reduceat(laws[:, seen].floats(), starts, axis=1).cumsum(axis=1).T
+    corners = np.vstack([full((1, 2), 0, totals), totals / totals[-1]])
     joins = np.full(laws.shape[1], len(corners))
     joins[seen] = np.searchsorted(starts, np.arange(len(seen)), side="right")
     rules = _CornerRules(hypotheses.problem, joins, len(corners))
-    return Roc(corners, rules, ratios, *hypotheses.problem.states)
+    return Roc(corners, rules, hypotheses.null[0], hypotheses.alternative[0], laws[:, seen[starts]])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,7 +128,8 @@ class MonotoneLikelihoodRatio(Report):
     observations: Labels | None
     """Two observations, in order, between which it falls; `None` if it never does."""
     cells: Array | None
-    """Their 2 x 2 part of the likelihood, whose determinant is negative; or `None`."""
+    """Their 2 x 2 part of the likelihood, whose determinant is negative; or `None`. It is in
+    fractions if floats cannot hold it."""
 
     def __bool__(self) -> bool:
         return self.holds
@@ -148,10 +160,10 @@ def monotone_likelihood_ratio(experiment: Any) -> MonotoneLikelihoodRatio:
     everywhere = np.arange(len(source.observations))
     # The order of likelihood ratios is transitive, so neighbours suffice.
     for s in range(len(source.states) - 1):
-        laws = source.kernel.block(np.array([s, s + 1]), everywhere)
-        seen = np.flatnonzero((laws > 0).any(axis=0))
+        laws = source.kernel.extended(np.array([s, s + 1]), everywhere)
+        seen = np.flatnonzero(laws.positive.any(axis=0))
         for i in np.flatnonzero(steps(laws[:, seen]) < 0)[:1]:
             observations = tuple(source.observations[x] for x in seen[i : i + 2])
-            cells = laws[:, seen[i : i + 2]]
+            cells = laws[:, seen[i : i + 2]].plain()
             return MonotoneLikelihoodRatio(False, source.states[s : s + 2], observations, cells)
     return MonotoneLikelihoodRatio(True, None, None, None)

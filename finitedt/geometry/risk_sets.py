@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ..model.labels import Labels, listing
-from ..model.numbers import Array, Number, scalar
+from ..model.numbers import Array, Number, like, like_if_held, scalar
 from ..model.problem import Problem
 from ..model.report import Part, Report, by_state, show
 from ..model.rule import Rule
@@ -50,8 +50,10 @@ class _Facets(Listing[Facet]):
 
     def _item(self, index: int) -> Facet:
         normal, vertices = self._facets[index]
-        offset = scalar((self._risks[vertices] @ normal).max())
-        return Facet(self._problem.states, normal, offset, vertices)
+        offset = scalar(like((self._risks[vertices] @ normal).max(), self._problem.loss).item())
+        return Facet(
+            self._problem.states, like_if_held(normal, self._problem.loss), offset, vertices
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +70,9 @@ class RiskSet(Spanned):
     @cached_property
     def facets(self) -> Sequence[Facet]:
         """The faces of one dimension less than the set, each whole. A single point has none."""
-        return _Facets(self.problem, self.vertices, facets(self._vertices, self._spanning_states))
+        return _Facets(
+            self.problem, self._vertices.risks, facets(self._vertices, self._spanning_states)
+        )
 
     def rule_at(self, point: Any) -> Rule:
         """A rule whose risk is `point`. A point outside the set raises a `ValueError`."""
@@ -102,5 +106,5 @@ def risk_set(problem: Problem, *, max_vertices: int = MAX_VERTICES) -> RiskSet:
       3         1    0
     """
     limit = checked_limit("risk_set", problem, max_vertices)
-    summands = Summands.of(problem.likelihood, problem.loss)
+    summands = Summands.of(*problem.tables_in_full())
     return RiskSet(problem, *all_vertices(summands, limit))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..model.extended import Extended
 from ..model.labels import Labels
 from ..model.numbers import Array, Number, above_least, dot, full, like, scalar, shares, tolerance
 from ..model.report import Grid, Part, Report, show
@@ -55,7 +56,8 @@ def deficiency(first: Any, second: Any) -> Deficiency:
     labels = one.states, (one.observations, other.observations)
     shape, slack = (source.shape[1], target.shape[1]), _LOOSEST * tolerance(source)
     for amounts, prices in _imitation(source, target).solutions():
-        garbling = as_garbling(amounts[: shape[0] * shape[1]].reshape(shape))
+        amounts = np.where(amounts > 0, amounts, full(1, 0, amounts))[: shape[0] * shape[1]]
+        garbling = as_garbling(Extended.of(amounts.reshape(shape))).floats()
         value = scalar(abs(dot(source, garbling) - target).sum(axis=1).max() / 2)
         loss, prior = _hardest_problem(prices[: target.size].reshape(target.shape[::-1]).T)
         lower = _bayes_risk(source, loss, prior) - _bayes_risk(target, loss, prior)
@@ -97,8 +99,7 @@ def _imitation(source: Array, target: Array) -> SparseProgram:
     rows, columns, values = (np.concatenate([b[i].ravel() for b in blocks]) for i in range(3))
     cost = np.concatenate([full(t, 0, one), full(1, 1, one)])
     limits = np.concatenate([target.T.ravel(), full(states, 0, one), full(given, -1, one)])
-    units = full(len(limits), 1, one), full(len(cost), 1, one)
-    return SparseProgram(cost, rows, columns, values, limits, *units, links=states + given)
+    return SparseProgram(cost, rows, columns, values, limits, links=states + given)
 
 
 def _hardest_problem(prices: Array) -> tuple[Array, Array]:

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from ..model.experiment import Experiment, on_same_states
+from ..model.extended import Extended
 from ..model.numbers import (
     Array,
-    full,
     is_exact,
     like,
-    shares,
 )
 from ..programs.errors import SolverError
 
@@ -23,7 +22,7 @@ MAX_PAIR_ENTRIES = 5_000_000
 
 def read_pair(first: Any, second: Any) -> tuple[Experiment, Experiment]:
     """Two experiments on the same states, in one kind of number and within the limits."""
-    one, other = on_same_states(first, second, "first", "second")
+    one, other = on_same_states([first, second], ["first", "second"])
     states, given, wanted = len(one.states), len(one.observations), len(other.observations)
     rows, limit = states * wanted, MAX_PAIR_ENTRIES // (10 if one.exact else 1)
     if rows * given > limit or rows * (states + given) * (states + min(given, rows)) > MAX_WORK:
@@ -40,8 +39,7 @@ def unproved(claim: str, model: Array) -> SolverError:
     return SolverError(f"{claim} could not be proved{advice}")
 
 
-def as_garbling(amounts: Array) -> Array:
+def as_garbling(amounts: Extended) -> Extended:
     """Each row over its sum. An empty row, that of an impossible observation, reports the first."""
-    amounts = np.where(amounts > 0, amounts, full(1, 0, amounts))
-    amounts[~(amounts > 0).any(axis=1), 0] = like(1, amounts).item()
-    return shares(amounts, axis=1)
+    first = like(np.eye(1, amounts.shape[1], dtype=int), amounts.mantissas)
+    return amounts.where(amounts.positive.any(axis=1, keepdims=True), first).shares(axis=1)

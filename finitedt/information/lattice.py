@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..model.counts import compositions
+from ..model.counts import compositions, powers
+from ..model.extended import Extended
 from ..model.numbers import Array, is_exact, keep_positive, like, shares
 
 _WIDEST_GAP = 800
@@ -74,13 +75,14 @@ class Weights:
     run of draws has made all but impossible comes back with the next.
     """
 
-    def __init__(self, prior: Array, likelihood: Array, horizon: int) -> None:
-        self._prior, split = _split(prior), _split(likelihood)
-        powers = [(np.ones_like(split[0]), np.zeros_like(split[1]))]
-        for _ in range(horizon):
-            digits, exponent = _split(powers[-1][0] * split[0])
-            powers.append((digits, powers[-1][1] + split[1] + exponent))
-        self._digits, self._exponents = (np.stack(part, axis=2) for part in zip(*powers))
+    def __init__(self, prior: Array, likelihood: Extended, horizon: int) -> None:
+        self._prior = _whole(Extended.of(prior))
+        likelihood = _whole(likelihood)
+        if is_exact(prior):
+            steps = np.arange(horizon + 1).astype(object)
+            self._powers = Extended.of(likelihood.mantissas[..., None] ** steps)
+        else:
+            self._powers = powers(likelihood, horizon)
 
     def at(self, counts: Array) -> Array:
         """`[state, place]` for counts `[place, observation]`, fit for comparing decisions."""
@@ -95,11 +97,11 @@ class Weights:
         return keep_positive(shares(like(weights, weights), axis=0), weights > 0)
 
     def _product(self, counts: Array) -> tuple[Array, Array]:
-        digits, exponents = (part[:, None] for part in self._prior)
+        digits, exponents = self._prior.mantissas[:, None], self._prior.exponents[:, None]
         for x, column in enumerate(counts.T):
-            digits = digits * self._digits[:, x, column]
-            exponents = exponents + self._exponents[:, x, column]
-        exponents = np.where(digits != 0, exponents, -(2**40))
+            digits = digits * self._powers.mantissas[:, x, column]
+            exponents = exponents + self._powers.exponents[:, x, column]
+        exponents = np.where(digits != 0, exponents, -(2**60))
         return digits, exponents - exponents.max(axis=0)
 
 
@@ -109,13 +111,12 @@ def _joined(digits: Array, exponents: Array) -> Array:
     return keep_positive(np.ldexp(digits, exponents.clip(-2000).astype(np.intc)), digits > 0)
 
 
-def _split(values: Array) -> tuple[Array, Array]:
-    """Digits and binary exponents whose products are proportional to the values."""
-    if not is_exact(values):
-        digits, exponents = np.frexp(values)
-        return digits, exponents.astype(np.int64)
-    unit = math.lcm(*(value.denominator for value in values.flat))
-    return np.frompyfunc(int, 1, 1)(values * unit), np.zeros(values.shape, dtype=np.int64)
+def _whole(values: Extended) -> Extended:
+    """Whole numbers in proportion to fractions, since they multiply faster. Floats as they are."""
+    if not is_exact(values.mantissas):
+        return values
+    unit = math.lcm(*(value.denominator for value in values.mantissas.flat))
+    return Extended.of(np.frompyfunc(int, 1, 1)(values.mantissas * unit))
 
 
 def _closed_up(exponents: Array) -> Array:

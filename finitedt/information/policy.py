@@ -9,7 +9,8 @@ import numpy as np
 
 from ..model.cells import read_count
 from ..model.counts import possible_counts
-from ..model.labels import label_array, locate, pandas_index, quote
+from ..model.labels import label_array, pandas_index, quote
+from ..model.matching import locate
 from ..model.numbers import Array, frozen
 from ..model.problem import Problem
 from ..model.report import Part, Report, counted, show
@@ -67,7 +68,8 @@ class Policy(Report):
         """
         labels = self.problem.observations
         if isinstance(counts, Mapping):
-            counts = {**dict.fromkeys(labels, 0), **counts}
+            named = set(locate(counts, labels, "counts", "observation").tolist())
+            counts = {**{x: 0 for i, x in enumerate(labels) if i not in named}, **counts}
         cells = read_vector(counts, "counts", "observation", labels).cells
         return self._step(
             tuple(read_count(n, f"counts for {quote(x)}") for x, n in zip(labels, cells))
@@ -104,7 +106,7 @@ class Policy(Report):
 
     @cached_property
     def _weights(self) -> Weights:
-        return Weights(self.prior, self.problem.likelihood, self.horizon)
+        return Weights(self.prior, self.problem.experiment.kernel.whole(), self.horizon)
 
     def _require_within(self, draws: int) -> None:
         if draws > self.horizon:
@@ -113,7 +115,7 @@ class Policy(Report):
     def _step(self, counts: tuple[int, ...]) -> "Step":
         draws = sum(counts)
         self._require_within(draws)
-        if not possible_counts(self.problem.likelihood, np.array([counts])).any():
+        if not possible_counts(self.problem.experiment.kernel, np.array([counts])).any():
             seen = tuple(x for x, count in zip(self.problem.observations, counts) if count)
             raise ValueError(f"no state can produce all of the observations {quote(seen)}")
         place = self._lattice.place(np.array(counts))
@@ -151,7 +153,7 @@ class Step(Report):
                 "Policy.at(counts) gives its advice at any count within the horizon"
             )
         labels = self.policy.problem.observations
-        (x,) = locate([observation], labels, "the sample", "observation")
+        (x,) = locate([observation], labels, "the sample", "observation", measured=True)
         return self.policy._step(tuple(n + int(i == x) for i, n in enumerate(self.counts)))
 
     def summary(self) -> list[Part]:

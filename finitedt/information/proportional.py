@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..model.extended import Extended
 from ..model.numbers import Array, is_exact
 
 _SAME = 1e-10
@@ -10,22 +11,23 @@ _SAME = 1e-10
 _WIDEST = 1e-8
 """A chain of ratios, each equal to the next, is cut at this length."""
 
-_LOG_OF_ZERO = -1e4
+_LOG_OF_ZERO = -1e18
+"""Below the logarithm of any ratio, and yet finite, so that zeros are equal to each other."""
 
 
-def proportional_classes(likelihood: Array) -> Array:
+def proportional_classes(likelihood: Extended) -> Array:
     """Each observation's class, numbered by first appearance; -1 for an impossible one.
 
     Each state in turn splits the classes by sorting them, so no pairs are compared.
     """
-    possible = np.flatnonzero((likelihood > 0).any(axis=0))
-    reference = likelihood[(likelihood > 0).argmax(axis=0), np.arange(likelihood.shape[1])]
+    possible = np.flatnonzero(likelihood.positive.any(axis=0))
+    reference = likelihood[likelihood.positive.argmax(axis=0), np.arange(likelihood.shape[1])]
     classes = np.zeros(len(possible), dtype=np.intp)
     for row in likelihood:
         shared = np.flatnonzero(np.bincount(classes)[classes] > 1)
         if not len(shared):
             break
-        ratios = _ratios(row[possible[shared]], reference[possible[shared]])
+        ratios = _comparable(row[possible[shared]] / reference[possible[shared]])
         classes[shared] = classes.max() + 1 + _split(classes[shared], ratios)
         classes = np.unique(classes, return_inverse=True)[1]
     first = np.unique(classes, return_index=True)[1]
@@ -34,12 +36,11 @@ def proportional_classes(likelihood: Array) -> Array:
     return numbered
 
 
-def _ratios(above: Array, below: Array) -> Array:
-    """The ratios; in floats their logarithms, which cannot overflow."""
-    if is_exact(above):
-        return np.asarray(above / below)
-    logs = np.log(above, out=np.full(len(above), _LOG_OF_ZERO), where=above > 0)
-    return np.where(above > 0, logs - np.log(below), logs)
+def _comparable(ratios: Extended) -> Array:
+    """Exact ratios as they are; floats as logarithms, which cannot overflow."""
+    return (
+        ratios.mantissas if is_exact(ratios.mantissas) else np.maximum(ratios.logs(), _LOG_OF_ZERO)
+    )
 
 
 def _split(classes: Array, ratios: Array) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..model.cells import asks_for_exact
+from ..model.frames import as_pandas
 from ..model.labels import Labels, is_pandas, plain, quote, read_labels
 from ..model.numbers import (
     ROUNDING,
@@ -22,6 +23,7 @@ from ..model.numbers import (
 )
 from ..model.report import Part, Report, counted, show
 from ..model.tables import Table, read_table
+from .score import Score
 
 MAX_PAIRED_TERMS = 500_000_000
 """The most beliefs times beliefs times outcomes; a hundredth of it in exact numbers."""
@@ -46,6 +48,8 @@ class Properness(Report):
     """`[belief, outcome]`."""
     loss: Array
     """`[outcome, report]`, with a report for each belief."""
+    called_as: str | None
+    """The order in which a function got its arguments; `None` if the loss was a table."""
 
     def __bool__(self) -> bool:
         return self.proper
@@ -56,14 +60,18 @@ class Properness(Report):
         return expectation(self.beliefs, self.loss)
 
     def summary(self) -> list[Part]:
+        call = [] if self.called_as is None else [f"The function was called as {self.called_as}"]
+        return [self._verdict(), *call]
+
+    def _verdict(self) -> str:
         if not self.proper:
             belief, lie, gain = map(show, (self.belief, self.lie, self.gain))
-            return [f"Not proper: believing {belief}, it saves {gain} to report {lie}"]
+            return f"Not proper: believing {belief}, it saves {gain} to report {lie}"
         scope = f"on {counted(len(self.beliefs), 'belief')}"
         if self.tie is None:
-            return [f"Strictly proper {scope}"]
+            return f"Strictly proper {scope}"
         belief, other = map(show, self.tie)
-        return [f"Proper {scope}, not strictly: believing {belief}, {other} is as good a report"]
+        return f"Proper {scope}, not strictly: believing {belief}, {other} is as good a report"
 
 
 def properness(loss: Any, beliefs: Any = None) -> Properness:
@@ -74,13 +82,20 @@ def properness(loss: Any, beliefs: Any = None) -> Properness:
     `loss` may instead be a table `[outcome, report]`, such as `fdt.losses.brier` makes, whose
     column labels then serve as the beliefs.
 
+    A function gets the report first, unless its parameters' names say otherwise, as scikit-learn's
+    `(y_true, y_pred)` do. The result says which order was used.
+
     >>> grid = ["0", "1/4", "1/2", "3/4", "1"]
     >>> properness(lambda report, outcome: (report - outcome) ** 2, grid)
     Strictly proper on 5 beliefs
-    >>> properness(lambda report, outcome: abs(report - outcome), grid)
+    The function was called as loss(report, outcome)
+    >>> properness(lambda y_true, y_pred: abs(y_true - y_pred), grid)
     Not proper: believing 1/4, it saves 1/8 to report 0
+    The function was called as loss(outcome, report)
     """
-    chances, table = _read(loss, beliefs)
+    score = Score.of(loss) if callable(loss) else None
+    chances, table = _read(score or loss, beliefs)
+    called_as = None if score is None else score.call
     is_binary, exact = chances.cells.ndim == 1, _is_exact(chances, table)
     losses = table.numbers(exact)
     table.refuse(losses == -math.inf, "an infinite gain is not allowed")
@@ -98,9 +113,9 @@ def properness(loss: Any, beliefs: Any = None) -> Properness:
             tie = next(((names[b], names[r]) for r in rivals[differs]), None)
     if lies:
         gain, belief, lie = max(lies, key=lambda found: found[0])
-        return Properness(False, False, belief, lie, gain, None, weights, losses)
+        return Properness(False, False, belief, lie, gain, None, weights, losses, called_as)
     zero = scalar(full(1, 0, losses)[0])
-    return Properness(True, tie is None, None, None, zero, tie, weights, losses)
+    return Properness(True, tie is None, None, None, zero, tie, weights, losses, called_as)
 
 
 def _gains(belief: Array, loss: Array, honest: int) -> tuple[Array, Array]:
@@ -123,7 +138,10 @@ def _is_exact(*tables: Table) -> bool:
 
 def _read(loss: Any, beliefs: Any) -> tuple[Table, Table]:
     """The beliefs and the losses `[outcome, report]`, as they were written."""
-    table = None if callable(loss) else read_table(loss, "loss", "outcome", "report")
+    beliefs, table = (
+        as_pandas(beliefs),
+        None if isinstance(loss, Score) else read_table(loss, "loss", "outcome", "report"),
+    )
     if beliefs is None and table is not None:
         beliefs = table.labels[1]
     if isinstance(beliefs, str) or not np.iterable(beliefs):
@@ -152,7 +170,7 @@ def _read(loss: Any, beliefs: Any) -> tuple[Table, Table]:
     return chances, table
 
 
-def _tabulated(loss: Any, beliefs: Table) -> Table:
+def _tabulated(loss: Score, beliefs: Table) -> Table:
     weights = beliefs.beliefs(_is_exact(beliefs))
     reports = list(weights[:, 1] if beliefs.cells.ndim == 1 else weights)
     cells = np.empty(weights.shape[::-1], dtype=object)
@@ -163,6 +181,6 @@ def _tabulated(loss: Any, beliefs: Table) -> Table:
         except (ArithmeticError, ValueError) as error:
             raise ValueError(
                 f"loss failed for report {show(plain(reports[r]))} and outcome {outcome} "
-                f"({error}); for an infinite loss, return math.inf"
+                f"when called as {loss.call} ({error}); for an infinite loss, return math.inf"
             ) from error
     return Table("loss", ("outcome", "report"), cells, (None, tuple(map(plain, reports))))

@@ -8,10 +8,11 @@ import numpy as np
 
 from ..model.cells import read_count, read_nonnegative
 from ..model.counts import possible_counts
+from ..model.extended import scaled_product
 from ..model.kernels import Dense
-from ..model.numbers import Array, Number, full, is_exact, scalar, scaled_product, sign
+from ..model.numbers import Array, Number, full, is_exact, scalar, sign
 from ..model.problem import Problem, require_problem
-from ..model.report import Part, Report, by_state, counted, show
+from ..model.report import Part, Report, by_state, counted
 from ..model.tables import read_vector
 from ..programs.pricing import best_actions, undominated_choice
 from .lattice import Lattice, Weights
@@ -44,10 +45,14 @@ class Sequential(Report):
     """`[state, action]`: the chance that the policy ends with each action."""
 
     def summary(self) -> list[Part]:
-        policy = self.policy
-        columns = {"prior": policy.prior, "risk": self.risk, "sample size": self.sample_size}
+        policy, words = self.policy, self.policy.problem.wording
+        columns = {
+            "prior": policy.prior,
+            **words.column(self.risk),
+            "sample size": self.sample_size,
+        }
         return [
-            f"Sequential Bayes risk {show(self.value)}, with at most "
+            f"Sequential {words.bayes_risk} {words.show(self.value)}, with at most "
             f"{counted(policy.horizon, 'draw')}",
             by_state(policy.problem.states, columns),
         ]
@@ -89,7 +94,7 @@ def _induct(
     built from differences of losses, and is conditional on the state, so it has no small factor.
     """
     loss, likelihood = problem.loss, problem.likelihood
-    weigher = Weights(prior, likelihood, lattice.horizon)
+    weigher = Weights(prior, problem.experiment.kernel.whole(), lattice.horizon)
     stops: list[Array] = []
     choices: list[Array] = []
     extra = terms = full((len(loss), lattice.size(lattice.horizon)), 0, loss)
@@ -115,7 +120,7 @@ def _best_action(problem: Problem, weights: Array, counts: Array) -> Array:
     """A Bayes action for each count. Every state that can produce it has a say in ties."""
     loss = problem.loss
     _, tied = best_actions(loss, Dense(weights), full(len(loss), 1, loss))
-    possible = possible_counts(problem.likelihood, counts)
+    possible = possible_counts(problem.experiment.kernel, counts)
     return undominated_choice(loss, Dense(possible), tied, np.arange(len(loss)))
 
 

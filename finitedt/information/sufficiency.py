@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..model.experiment import Experiment, read_experiment
+from ..model.extended import Extended
 from ..model.kernels import Dense
 from ..model.labels import (
     Labels,
@@ -15,7 +16,7 @@ from ..model.labels import (
     quote,
     read_labels,
 )
-from ..model.numbers import Array, full, keep_positive, shares
+from ..model.numbers import Array, full, keep_positive
 from ..model.problem import Problem, require_problem
 from ..model.report import Grid, Part, Report, counted, show
 from ..model.rule import Rule
@@ -80,7 +81,7 @@ def minimal_sufficient(experiment: Any) -> MinimalSufficient:
     ((0, 1), (2,))
     """
     source = read_experiment(experiment, name="experiment")
-    classes, labels = proportional_classes(source.matrix), label_array(source.observations)
+    classes, labels = proportional_classes(source.kernel.whole()), label_array(source.observations)
     ends = np.bincount(classes + 1).cumsum()[:-1]
     impossible, *cells = map(tuple, np.split(labels[np.argsort(classes, kind="stable")], ends))
     statistic = np.maximum(classes, 0)
@@ -101,17 +102,18 @@ def sufficiency(experiment: Any, statistic: Any) -> Sufficiency:
     """
     source = read_experiment(experiment, name="experiment")
     values, index = _read_statistic(statistic, source.observations)
-    law, classes = _law(source, index, values), proportional_classes(source.matrix)
+    law, classes = _law(source, index, values), proportional_classes(source.kernel.whole())
     possible = np.flatnonzero(classes >= 0)
     _, first, cell = np.unique(index[possible], return_index=True, return_inverse=True)
     leader = possible[first[cell]]
     for i in np.flatnonzero(classes[possible] != classes[leader])[:1]:
         pair = source.observations[leader[i]], source.observations[possible[i]]
         return Sufficiency(False, law, index, None, pair)
-    mass = source.matrix.sum(axis=0)
+    mass = source.kernel.whole().sum(axis=0)
     # Given a value that cannot occur, any conditional law will do.
-    mass = np.where(_totals(mass, index)[index] == 0, full(1, 1, mass), mass)
-    return Sufficiency(True, law, index, mass / _totals(mass, index)[index], None)
+    mass = mass.where(mass.sum_by(index)[index].positive, full(1, 1, source.sample))
+    conditional = keep_positive((mass / mass.sum_by(index)[index]).floats(), mass.positive)
+    return Sufficiency(True, law, index, conditional, None)
 
 
 def condition(problem: Problem, rule: Any, statistic: Any) -> Rule:
@@ -132,22 +134,17 @@ def condition(problem: Problem, rule: Any, statistic: Any) -> Rule:
         )
     weights = np.asarray(factors.conditional)[:, None]
     parts = keep_positive(weights * matrix, (weights > 0) & (matrix > 0))
-    return problem.valid_rule(shares(_totals(parts, factors.index), axis=1)[factors.index])
+    averages = Extended.of(parts).sum_by(factors.index).shares(axis=1).floats()[factors.index]
+    return problem.rule(rule).with_choice(averages, problem.loss)
 
 
 def _objection(first: str, second: str) -> str:
     return f"observations {first} and {second} share a value, but not their likelihood ratios"
 
 
-def _totals(rows: Array, index: Array) -> Array:
-    """The sum of the rows that have each index."""
-    totals = full((int(index.max()) + 1, *rows.shape[1:]), 0, rows)
-    np.add.at(totals, index, rows)
-    return totals
-
-
 def _law(source: Experiment, index: Array, values: Labels) -> Experiment:
-    return Experiment.of(Dense(_totals(source.matrix.T, index).T), source.given_labels[0], values)
+    kernel = Dense.of(source.kernel.whole().T.sum_by(index).T)
+    return Experiment.of(kernel, source.given_labels[0], values)
 
 
 def _read_statistic(statistic: Any, observations: Labels) -> tuple[Labels, Array]:

@@ -10,7 +10,7 @@ from ..model.experiment import Experiment
 from ..model.kernels import Dense
 from ..model.numbers import Array, Number, full, scalar, sign
 from ..model.problem import Problem, require_problem
-from ..model.report import Part, Report, show
+from ..model.report import Part, Report, Wording, show
 from ..model.rule import Rule
 from ..optimal.bayes import bayes
 
@@ -29,12 +29,15 @@ class ValueOfInformation(Report):
     """A Bayes rule with the data."""
     risk_without_data: Number
     risk_with_data: Number
+    _wording: Wording
 
     def summary(self) -> list[Part]:
+        words = self._wording
+        without = f"{words.bayes_risk} {words.show(self.risk_without_data)}"
         return [
             f"Value of the data {show(self.evsi)}, of perfect information {show(self.evpi)}",
-            f"Without data: Bayes risk {show(self.risk_without_data)}, by {show(self.action)}",
-            f"With data: Bayes risk {show(self.risk_with_data)}",
+            f"Without data: {without}, by {show(self.action)}",
+            f"With data: {words.bayes_risk} {words.show(self.risk_with_data)}",
             self.rule.grid(),
         ]
 
@@ -61,9 +64,8 @@ def value_of_information(problem: Problem, prior: Any) -> ValueOfInformation:
     else:
         evpi = weights @ (loss[:, action] - problem.loss.min(axis=1))
         evsi = min(evpi, _savings(problem, weights, action, after.rule).sum())
-    return ValueOfInformation(
-        scalar(evpi), scalar(evsi), problem.actions[action], after.rule, before.value, after.value
-    )
+    best = problem.actions[action], after.rule, before.value, after.value
+    return ValueOfInformation(scalar(evpi), scalar(evsi), *best, problem.wording)
 
 
 def _savings(problem: Problem, prior: Array, action: int, rule: Rule) -> Array:

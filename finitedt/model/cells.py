@@ -16,6 +16,11 @@ _EXACT_TYPES = (Fraction, Decimal, str)
 _FLOAT_TYPES = (float, np.floating)
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 _HUGE_EXPONENT = re.compile(r"e[+-]?[0_]*[1-9](_?\d){4}", re.IGNORECASE)
+_CURRENCY = re.compile(r"^([+-]?)\s*[$€£¥₹]\s*|\s*[$€£¥₹]$")
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(([ '’\u00a0\u202f]\d{3})+(\.\d*)?|(,\d{3})+\.\d*|(,\d{3}){2,})"
+)
+"""Digits in groups of three, where the separator cannot be a decimal comma."""
 
 
 def asks_for_exact(arrays: Iterable[Array], exact: bool | None = None) -> bool:
@@ -52,6 +57,11 @@ def read_cell(value: Any, exact: bool) -> Number:
     else:
         number = value if isinstance(value, Fraction) else _parse(value)
     return number if exact or number in (math.inf, -math.inf) else _rounded(number)
+
+
+def is_name(value: Any) -> bool:
+    """Whether a cell holds a word, such as a row's label, in place of a number."""
+    return isinstance(value, str) and value[:1].isalpha() and not _INFINITY.fullmatch(value.strip())
 
 
 def read_number(value: Any, name: str, model: Array) -> Number:
@@ -99,9 +109,29 @@ def _parse(value: Any) -> Number:
     if _HUGE_EXPONENT.search(text):
         raise ValueError(f"is {quote(value)}, whose exponent is past the limit of 9999")
     try:
-        return Fraction(re.sub(r"\s*/\s*", "/", text))
+        return _formatted(text)
     except (ValueError, ZeroDivisionError):
-        raise ValueError(f"is {quote(value)}; expected a number such as 2, 0.3 or 3/10") from None
+        advice = "expected a number such as 2, 0.3, 3/10 or 30%"
+        if isinstance(value, tuple):
+            advice = "expected a number. For flat tuples, cross all parts at once: a.cross(b, c)"
+        elif re.search(r"\d,\d", text):
+            advice = "expected a number such as 1.25 or 1250, since a comma could mean either"
+        raise ValueError(f"is {quote(value)}; {advice}") from None
+
+
+def _formatted(text: str) -> Fraction:
+    """A number, perhaps as a spreadsheet shows it: `30%`, `-$1,200.50`, or `(500)` for -500."""
+    if bracketed := re.fullmatch(r"([$€£¥₹]?)\s*\(([^()+-]+)\)", text):
+        return -_formatted(bracketed[1] + bracketed[2].strip())
+    if text.endswith("%") and text.count("%") == 1:
+        return _formatted(text[:-1].rstrip()) / 100
+    # Amounts in dollars and pounds never have a decimal comma.
+    if re.fullmatch(r"[+-]?[$£]\s*-?\d{1,3},\d{3}", text):
+        text += "."
+    text = _CURRENCY.sub(r"\1", text, count=1)
+    if _GROUPED.fullmatch(text):
+        text = re.sub(r"[^\d.+-]", "", text)
+    return Fraction(re.sub(r"\s*/\s*", "/", text))
 
 
 def _intended(value: Any) -> Fraction:

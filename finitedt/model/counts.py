@@ -5,7 +5,8 @@ import math
 
 import numpy as np
 
-from .labels import Labels
+from .extended import Extended
+from .kernels import Dense, Kernel, by_states
 from .numbers import SMALLEST, Array, is_exact
 
 MAX_LAW_ENTRIES = 20_000_000
@@ -15,42 +16,62 @@ MAX_EXACT_DIGITS = 500_000_000
 """The most digits, by estimate, in an exact law."""
 
 
+class TooManyCounts(ValueError):
+    """The law of the counts would be past a limit of size."""
+
+
 def compositions(n: int, parts: int) -> Array:
     """Every way to split n into `parts` counts, one to a row, the first count descending."""
+    if parts == 2:
+        return np.stack([np.arange(n, -1, -1), np.arange(n + 1)], axis=1)
     bars = list(itertools.combinations(range(n + parts - 1), parts - 1))
     places = np.array(bars, dtype=np.intp).reshape(len(bars), parts - 1)
     return np.diff(places, prepend=-1, append=n + parts - 1)[::-1] - 1
 
 
-def possible_counts(likelihood: Array, counts: Array) -> Array:
+def possible_counts(kernel: Kernel, counts: Array) -> Array:
     """`[state, row]`: whether the state can produce each row of counts."""
-    return np.asarray((likelihood == 0).astype(float) @ counts.T == 0)
+    return np.asarray((1 - kernel.support().matrix) @ counts.T == 0)
 
 
-def multinomial(likelihood: Array, n: int) -> tuple[Labels, Array]:
-    """The tuples of counts, and their probabilities `[state, counts]`."""
-    _refuse_too_large(likelihood, n)
-    counts = compositions(n, likelihood.shape[1])
-    law = _exact_law if is_exact(likelihood) else _float_law
-    return tuple(map(tuple, counts.tolist())), law(likelihood, counts, n)
+def multinomial(kernel: Kernel, n: int) -> tuple[Array, Dense]:
+    """The counts `[row, observation]`, and their probabilities `[state, row]`."""
+    _refuse_too_large(kernel, n)
+    counts = compositions(n, kernel.shape[1])
+    if is_exact(kernel.matrix):
+        return counts, Dense(_exact_law(kernel.matrix, counts))
+    # The least probable counts have all the draws on the least probable observation.
+    if n and kernel.smallest**n < SMALLEST:
+        return counts, _extended_law(kernel.whole(), counts, n)
+    return counts, Dense(_float_law(kernel.matrix, counts, n))
 
 
-def _refuse_too_large(likelihood: Array, n: int) -> None:
-    parts = likelihood.shape[1]
+def factorials(n: int) -> Extended:
+    """The factorials of 0 to n."""
+    return Extended.of(np.arange(1.0, n + 1)).running_products()
+
+
+def powers(values: Extended, n: int) -> Extended:
+    """`[..., k]`: each value to the power k, from 0 to n."""
+    return (values[..., None] * np.ones(n)).running_products()
+
+
+def _refuse_too_large(kernel: Kernel, n: int) -> None:
+    states, parts = kernel.shape
     too_many = min(n, parts - 1) > 30 or n > MAX_LAW_ENTRIES
     size = MAX_LAW_ENTRIES + 1 if too_many else math.comb(n + parts - 1, n)
-    if size * max(likelihood.shape) > MAX_LAW_ENTRIES:
-        raise ValueError(
+    if size * max(states, parts) > MAX_LAW_ENTRIES:
+        raise TooManyCounts(
             f"n is {n}: the counts of that many draws on {parts} observations and "
-            f"{len(likelihood)} states need a table past the limit of {MAX_LAW_ENTRIES:,} entries"
+            f"{states} states need a table past the limit of {MAX_LAW_ENTRIES:,} entries"
         )
-    if is_exact(likelihood):
-        digits = n * math.log10(max(p.denominator for p in likelihood.flat))
-        if size * len(likelihood) * (digits + 200) * (1 + digits / 2000) > MAX_EXACT_DIGITS:
-            raise ValueError(f"n is {n}: the exact law is past the limit of size; use floats")
+    if is_exact(kernel.matrix):
+        digits = n * math.log10(max(p.denominator for p in kernel.matrix.flat))
+        if size * states * (digits + 200) * (1 + digits / 2000) > MAX_EXACT_DIGITS:
+            raise TooManyCounts(f"n is {n}: the exact law is past the limit of size; use floats")
 
 
-def _exact_law(likelihood: Array, counts: Array, n: int) -> Array:
+def _exact_law(likelihood: Array, counts: Array) -> Array:
     rows = counts.tolist()
     ways = [math.prod(map(math.comb, itertools.accumulate(row), row)) for row in rows]
     law = [[w * math.prod(map(pow, p, row)) for w, row in zip(ways, rows)] for p in likelihood]
@@ -58,7 +79,7 @@ def _exact_law(likelihood: Array, counts: Array, n: int) -> Array:
 
 
 def _float_law(likelihood: Array, counts: Array, n: int) -> Array:
-    """A chain of binomials, which SciPy evaluates to a few digits of rounding for any n."""
+    """A chain of binomials, so that a table which floats can hold has SciPy's digits."""
     from scipy.stats import binom
 
     law, left = np.ones((len(likelihood), len(counts))), np.full(len(counts), n)
@@ -71,9 +92,21 @@ def _float_law(likelihood: Array, counts: Array, n: int) -> Array:
             np.where(here <= rest, counts[:, part], left - counts[:, part]), left, chance
         )
         left = left - counts[:, part]
-    if np.any((law < SMALLEST) & possible_counts(likelihood, counts)):
-        raise ValueError(
-            f"n is {n}: some possible counts are too improbable for floats; "
-            "use exact parameters, such as '0.3' or Fraction(3, 10)"
-        )
     return law
+
+
+def _extended_law(likelihood: Extended, counts: Array, n: int) -> Dense:
+    """`n! * product of p ** count / count!`.
+
+    A row of the likelihood sums to 1 only up to rounding, and n draws raise that sum to the power
+    n. Dividing each row of the law by its own sum undoes this.
+    """
+    divisors = factorials(n)
+
+    def rows(states: slice) -> Extended:
+        law = divisors[None, n, None]
+        for chance, column in zip(likelihood[states].T, counts.T):
+            law = law * (powers(chance, n) / divisors)[:, column]
+        return law.shares(axis=1)
+
+    return by_states(rows, len(likelihood), len(counts))

@@ -2,21 +2,35 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import reduce
+from typing import Any, Protocol
 
 import numpy as np
 
 from .cells import asks_for_exact, read_count
-from .counts import multinomial
-from .kernels import MAX_DENSE_ENTRIES, Crossed, Dense, Kernel, may_meet
-from .labels import Labels, optional_labels, order, pandas_index, quote
-from .numbers import SMALLEST, Array, frozen, is_exact, shares
+from .counts import TooManyCounts, multinomial
+from .extended import Extended
+from .kernels import MAX_DENSE_ENTRIES, Crossed, Dense, Kernel, expect_extended
+from .labels import Labels, label_array, optional_labels, pandas_index
+from .matching import order
+from .numbers import Array, frozen, is_exact, shares
 from .report import Grid, Part, Report, counted
 from .tables import Table, read_table
 
 MAX_LABELS = 20_000_000
 """The most states, or observations, of a crossed or combined experiment."""
+
+
+class Family(Protocol):
+    """A parametric family in which several draws reduce to one statistic, such as their total."""
+
+    def call(self, draws: int) -> str:
+        """The line of code that makes the experiment of that statistic."""
+
+    def total(self, draws: int) -> "Experiment | None":
+        """That experiment, if it is exactly as informative as the draws."""
 
 
 class Experiment(Report):
@@ -37,22 +51,28 @@ class Experiment(Report):
     """The likelihood as stored, with its products and blocks."""
     states: Labels
     observations: Labels
+    family: Family | None
+    """The family in `fdt.families` that made the experiment, if one did."""
     _named: tuple[bool, bool]
 
     def __init__(
         self, likelihood: Any, *, states: Any = None, observations: Any = None,
         exact: bool | None = None,
     ) -> None:  # fmt: skip
-        states = optional_labels(states, "states")
+        states = optional_labels(states, "states", repeats=True)
         observations = optional_labels(observations, "observations")
         vars(self).update(vars(read_experiment(likelihood, states, observations, exact)))
 
     @classmethod
-    def of(cls, kernel: Kernel, states: Labels | None, observations: Labels | None) -> "Experiment":
+    def of(
+        cls, kernel: Kernel, states: Labels | None, observations: Labels | None,
+        *, family: Family | None = None,
+    ) -> "Experiment":  # fmt: skip
         """An experiment from parts known to be valid."""
         experiment = object.__new__(cls)
         vars(experiment).update(
             kernel=kernel,
+            family=family,
             states=states or tuple(range(kernel.shape[0])),
             observations=observations or tuple(range(kernel.shape[1])),
             _named=(states is not None, observations is not None),
@@ -61,8 +81,16 @@ class Experiment(Report):
 
     @property
     def matrix(self) -> Array:
-        """The read-only likelihood, `[state, observation]`. A crossed one is built on demand."""
+        """The read-only likelihood, `[state, observation]`. A crossed one is built on demand.
+
+        A probability too small for a float shows here as 0. `log_matrix` still has it.
+        """
         return frozen(self.kernel.matrix)
+
+    @property
+    def log_matrix(self) -> Array:
+        """The natural logarithm of the likelihood, `-inf` only for what is impossible."""
+        return frozen(self.kernel.whole().logs())
 
     @property
     def sample(self) -> Array:
@@ -82,32 +110,41 @@ class Experiment(Report):
 
     def repeat(self, n: int) -> "Experiment":
         """n independent draws, reduced to how often each observation came: a tuple of counts."""
-        counts, matrix = multinomial(self.matrix, read_count(n, "n"))
-        return Experiment.of(Dense(matrix), self.given_labels[0], counts)
+        n = read_count(n, "n")
+        try:
+            counts, law = multinomial(self.kernel, n)
+        except TooManyCounts as error:
+            if self.family is None:
+                raise
+            raise TooManyCounts(f"{error}. {self.family.call(n)}") from None
+        return Experiment.of(law, self.given_labels[0], tuple(map(tuple, counts.tolist())))
 
-    def combine(self, other: Any) -> "Experiment":
-        """Two signals, independent given the one state. Observations are pairs."""
-        first, second = on_same_states(self, other, "the experiment", "other")
-        size = len(first.states) * len(first.observations) * len(second.observations)
-        if size > (MAX_DENSE_ENTRIES // 100 if first.exact else MAX_DENSE_ENTRIES):
-            raise ValueError(f"the combined likelihood would have {size:,} entries, past the limit")
-        observations = _pairs(first.observations, second.observations, "observations")
-        left, right = first.matrix[:, :, None], second.matrix[:, None, :]
-        product = _without_underflow(left * right, (left > 0) & (right > 0))
-        kernel = Dense(product.reshape(len(product), -1))
-        return Experiment.of(kernel, first.given_labels[0], observations)
+    def combine(self, other: Any, *more: Any) -> "Experiment":
+        """Signals that are independent given the one state.
 
-    def cross(self, other: Any) -> "Experiment":
-        """Two independent parts, each with its own state. The likelihood stays factored.
-
-        States and observations are pairs, in `itertools.product` order.
+        An observation is a tuple with a part for each signal, in `itertools.product` order.
         """
-        exact = asks_for_exact([self.sample, written_cells(other, "other")])
-        first, second = (read_experiment(e, exact=exact, name="other") for e in (self, other))
-        states = _pairs(first.states, second.states, "states")
-        observations = _pairs(first.observations, second.observations, "observations")
-        places = np.arange(len(states)), np.arange(len(observations))
-        return Experiment.of(Crossed(first.kernel, second.kernel, *places), states, observations)
+        names = ["the experiment", *_other_names(more)]
+        parts = on_same_states([self, other, *more], names)
+        size = len(parts[0].states) * math.prod(len(part.observations) for part in parts)
+        if size > (MAX_DENSE_ENTRIES // 100 if parts[0].exact else MAX_DENSE_ENTRIES):
+            raise ValueError(f"the combined likelihood would have {size:,} entries, past the limit")
+        observations = _tuples([part.observations for part in parts], "observations")
+        kernel = reduce(_combined, (part.kernel for part in parts))
+        return Experiment.of(kernel, parts[0].given_labels[0], observations)
+
+    def cross(self, other: Any, *more: Any) -> "Experiment":
+        """Independent parts, each with a state of its own. The likelihood stays factored.
+
+        States and observations are tuples, one entry to a part, in `itertools.product` order.
+        """
+        given = list(zip([self, other, *more], ["the experiment", *_other_names(more)]))
+        exact = asks_for_exact([written_cells(*pair) for pair in given])
+        parts = [read_experiment(part, exact=exact, name=name) for part, name in given]
+        states = _tuples([part.states for part in parts], "states")
+        observations = _tuples([part.observations for part in parts], "observations")
+        kernel: Kernel = reduce(Crossed.of, (part.kernel for part in parts))
+        return Experiment.of(kernel, states, observations)
 
     def garble(self, matrix: Any) -> "Experiment":
         """Report z in place of x with probability `matrix[x, z]`."""
@@ -116,9 +153,8 @@ class Experiment(Report):
         )
         exact = asks_for_exact([self.sample, table.cells])
         source, garbling = read_experiment(self, exact=exact), table.probabilities(exact)
-        possible = may_meet(source.kernel, garbling > 0)
-        product = _without_underflow(source.kernel.expect(garbling), possible)
-        return Experiment.of(Dense(product), self.given_labels[0], table.labels[1])
+        kernel = Dense.of(expect_extended(source.kernel, garbling))
+        return Experiment.of(kernel, self.given_labels[0], table.labels[1])
 
     def to_frame(self) -> Any:
         """The likelihood as a pandas DataFrame."""
@@ -164,54 +200,22 @@ def read_experiment(
     """Any likelihood as an experiment with these labels and this kind of number."""
     if isinstance(likelihood, Experiment):
         exact = asks_for_exact([likelihood.sample], exact)
-        if exact == likelihood.exact or isinstance(likelihood.kernel, Crossed):
-            return _relabelled(likelihood, states, observations, exact, name)
-    table = likelihood if isinstance(likelihood, Table) else read_likelihood(likelihood, name)
+        return _relabelled(likelihood, states, observations, exact, name)
+    table = read_likelihood(likelihood, name)
     table = table.arranged(states, observations)
     matrix = table.probabilities(asks_for_exact([table.cells], exact))
     return Experiment.of(Dense(matrix), *table.labels)
 
 
-def on_same_states(
-    first: Any, second: Any, name: str, other_name: str
-) -> tuple[Experiment, Experiment]:
-    """Two likelihoods as experiments with one order of states and one kind of number."""
-    exact = asks_for_exact([written_cells(first, name), written_cells(second, other_name)])
-    one = read_experiment(first, exact=exact, name=name)
-    if one.given_labels[0] is None:
-        states = read_experiment(second, name=other_name).given_labels[0]
-        one = read_experiment(one, states, exact=exact, name=name)
-    return one, read_experiment(second, one.states, exact=exact, name=other_name)
-
-
-def from_joint(table: Any, *, exact: bool | None = None) -> tuple[Experiment, Any]:
-    """The experiment and the prior of a joint law, or of counts, `[state, observation]`.
-
-    If the table names its states, the prior is a Series, so that both follow a loss's order.
-
-    >>> experiment, prior = from_joint([[3, 1], [2, 6]], exact=True)
-    >>> print(*prior, "|", *experiment.matrix[0])
-    1/3 2/3 | 3/4 1/4
-    """
-    given = read_likelihood(table, "table")
-    joint = given.finite_numbers(asks_for_exact([given.cells], exact))
-    given.refuse(joint < 0, "a count or probability cannot be negative")
-    totals = joint.sum(axis=1)
-    for state in np.flatnonzero(totals == 0)[:1]:
-        label = quote(given.axis(0)[state])
-        raise ValueError(f"table for state {label} is all zeros, so that state has no likelihood")
-    if _has_margins(given):
-        raise ValueError("table has a row and a column 'All'; make the crosstab without margins")
-    experiment, prior = Experiment.of(Dense(shares(joint, axis=1)), *given.labels), shares(totals)
-    if given.labels[0] is None:
-        return experiment, prior
-    import pandas as pd
-
-    return experiment, pd.Series(prior, pandas_index(experiment.states, "state"), name="prior")
-
-
-def _has_margins(table: Table) -> bool:
-    return all(labels is not None and labels[-1] == "All" for labels in table.labels)
+def on_same_states(likelihoods: Sequence[Any], names: Sequence[str]) -> list[Experiment]:
+    """Likelihoods as experiments with one order of states and one kind of number."""
+    exact = asks_for_exact([written_cells(*pair) for pair in zip(likelihoods, names)])
+    parts = [read_experiment(e, exact=exact, name=name) for e, name in zip(likelihoods, names)]
+    named = next(filter(None, (part.given_labels[0] for part in parts)), None)
+    first = read_experiment(parts[0], named, name=names[0])
+    others = zip(likelihoods[1:], names[1:])
+    rest = (read_experiment(e, first.states, exact=exact, name=name) for e, name in others)
+    return [first, *rest]
 
 
 def read_likelihood(values: Any, name: str, *nouns: str) -> Table:
@@ -237,24 +241,35 @@ def _relabelled(
         places.append(order(given, wanted, name, noun) if given and wanted else slice(None))
     if not all(isinstance(place, slice) for place in places):
         kernel = kernel.reordered(*(np.arange(n)[p] for n, p in zip(kernel.shape, places)))
-    return Experiment.of(kernel, *labels)
+    if source.given_labels[1] is not None and observations is not None:
+        # The experiment's own labels know which measurements they stand for.
+        labels[1] = tuple(label_array(source.observations)[places[1]])
+    return Experiment.of(kernel, labels[0], labels[1], family=source.family)
 
 
 def _converted(kernel: Kernel, exact: bool) -> Kernel:
-    if isinstance(kernel, Dense):
-        return Dense(read_likelihood(kernel.matrix, "likelihood").probabilities(exact))
-    first, second = _converted(kernel.first, exact), _converted(kernel.second, exact)
-    return replace(kernel, first=first, second=second)
+    if isinstance(kernel, Crossed):
+        first, second = _converted(kernel.first, exact), _converted(kernel.second, exact)
+        return replace(kernel, first=first, second=second)
+    if not exact:
+        return Dense.of(Extended.rounded(kernel.matrix))
+    if kernel.underflows:
+        return Dense(frozen(shares(kernel.whole().fractions(), axis=1)))
+    return Dense(read_likelihood(kernel.matrix, "likelihood").probabilities(exact))
 
 
-def _pairs(first: Labels, second: Labels, noun: str) -> Labels:
-    size = math.prod(map(len, (first, second)))
+def _other_names(more: Sequence[Any]) -> list[str]:
+    return [f"experiment {i + 2}" for i in range(len(more) + 1)] if more else ["other"]
+
+
+def _combined(first: Kernel, second: Kernel) -> Kernel:
+    return Dense.of(
+        (first.whole()[:, :, None] * second.whole()[:, None]).reshape(first.shape[0], -1)
+    )
+
+
+def _tuples(parts: Sequence[Labels], noun: str) -> Labels:
+    size = math.prod(map(len, parts))
     if size > MAX_LABELS:
         raise ValueError(f"the result would have {size:,} {noun}, past the limit of {MAX_LABELS:,}")
-    return tuple(itertools.product(first, second))
-
-
-def _without_underflow(matrix: Array, possible: Array) -> Array:
-    if not is_exact(matrix) and np.any(possible & (matrix < SMALLEST)):
-        raise ValueError("a probability of the result is too small for floats; use exact numbers")
-    return matrix
+    return tuple(itertools.product(*parts))

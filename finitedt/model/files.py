@@ -9,9 +9,9 @@ from typing import Any
 from .labels import listing, quote
 from .numbers import Array
 from .problem import Problem
+from .sheets import read_text
 
 FORMAT = 1
-MAX_BYTES = 50_000_000
 
 _LABELS = ("states", "actions", "observations")
 _KEYS = ("loss", "likelihood", *_LABELS, "exact", "prior", "format")
@@ -33,23 +33,14 @@ def read_file(path: str | PathLike[str]) -> tuple[Problem, Array | None]:
         entries = _entries(Path(path))
         prior = entries.pop("prior", None)
         problem = Problem(**{"exact": True, **entries})
-        if isinstance(prior, dict):
-            # TOML's keys are always strings, while a label may be a number.
-            labels = {str(state): state for state in problem.states[::-1]}
-            prior = {
-                key if key in problem.states else labels.get(key, key): p
-                for key, p in prior.items()
-            }
         return problem, None if prior is None else problem.prior(prior)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
 def _entries(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"the file is past the limit of {MAX_BYTES // 10**6} MB")
     try:
-        entries = tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=Decimal)
+        entries = tomllib.loads(read_text(path), parse_float=Decimal)
     except UnicodeDecodeError:
         raise ValueError(
             "the file is not UTF-8 text, which TOML requires; save it as UTF-8"

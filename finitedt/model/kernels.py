@@ -1,15 +1,25 @@
-"""How a likelihood is stored: whole, or as the Kronecker product of two others."""
+"""How a likelihood is stored: whole, or as the Kronecker product of two others.
 
+`matrix`, `block`, `expect` and `weigh` work with the nearest floats, in which a probability under
+about 1e-308 has lost digits or become 0. That is good enough for a risk. Whatever asks whether an
+observation is possible, or compares states at one observation, uses `support` or `extended`.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
-from .numbers import Array, dot, frozen, keep_positive
+from .extended import Extended, Factor
+from .numbers import FAINT, SMALLEST, Array, dot, frozen, is_exact
 
 MAX_DENSE_ENTRIES = 200_000_000
 """The most entries (1.6 GB of floats) of a likelihood that is built on demand."""
+
+BLOCK = 2**20
+"""About how many entries one vectorised step handles. More would cost memory and save no time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,15 +27,37 @@ class Dense:
     """A likelihood `[state, observation]`, stored whole."""
 
     matrix: Array
+    _extended: Extended | None = None
+    """The same table in extended range, kept only if `matrix` has lost some of it."""
+
+    @classmethod
+    def of(cls, table: Extended) -> "Dense":
+        """The likelihood with these entries."""
+        return cls(frozen(table.floats()), None if table.fits_floats else table)
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.matrix), self.matrix.shape[1]
 
+    @property
+    def underflows(self) -> bool:
+        """Whether floats have lost digits of some probability."""
+        return self._extended is not None
+
+    @cached_property
+    def smallest(self) -> float:
+        """The least positive probability as a float, which is 0 if it underflows."""
+        return 0 if self.underflows else float(self.matrix.min(where=self.matrix > 0, initial=1))
+
     @cached_property
     def peaks(self) -> Array:
         """The largest probability of each observation."""
         return np.asarray(self.matrix.max(axis=0))
+
+    @cached_property
+    def possible(self) -> Array:
+        """The mask of the observations that some state can produce."""
+        return np.asarray(self._signed.any(axis=0), dtype=bool)
 
     def expect(self, table: Array) -> Array:
         """`likelihood @ table`, from `[observation, k]` to `[state, k]`."""
@@ -42,13 +74,28 @@ class Dense:
         """The entries in these rows and columns."""
         return self.matrix[states[:, None], observations]
 
+    def extended(self, states: Array, observations: Array) -> Extended:
+        """The entries in these rows and columns, with none lost to underflow."""
+        if self._extended is None:
+            return Extended.of(self.block(states, observations))
+        return self._extended[states[:, None], observations]
+
+    def whole(self) -> Extended:
+        """All the entries, with none lost to underflow."""
+        return Extended.of(self.matrix) if self._extended is None else self._extended
+
     def support(self) -> "Dense":
         """Ones where an observation is possible, and zeros elsewhere."""
-        return Dense((self.matrix > 0).astype(float))
+        return Dense((self._signed > 0).astype(float))
 
     def reordered(self, states: Array, observations: Array) -> "Dense":
         """The rows and columns in a new order."""
-        return Dense(frozen(self.block(states, observations)))
+        return part_of(self, states, observations)
+
+    @property
+    def _signed(self) -> Array:
+        """A table whose entries have the signs of the true ones."""
+        return self.matrix if self._extended is None else self._extended.mantissas
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,24 +107,35 @@ class Crossed:
     states: Array
     observations: Array
 
+    @classmethod
+    def of(cls, first: "Kernel", second: "Kernel") -> "Crossed":
+        """The product with its states and observations in `itertools.product` order."""
+        return cls(first, second, *(np.arange(m * n) for m, n in zip(first.shape, second.shape)))
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.states), len(self.observations)
 
     @cached_property
     def matrix(self) -> Array:
-        states, observations = self.shape
-        if states * observations > MAX_DENSE_ENTRIES:
-            raise ValueError(
-                f"this crossed likelihood has {states:,} x {observations:,} entries, past the "
-                f"limit of {MAX_DENSE_ENTRIES:,} for building it whole; risk, bayes and minimax "
-                "use it in factored form"
-            )
-        return frozen(self.block(np.arange(states), np.arange(observations)))
+        return frozen(self.block(*self._everything()))
+
+    @cached_property
+    def underflows(self) -> bool:
+        corner = np.zeros(1, dtype=np.intp)
+        return not is_exact(self.block(corner, corner)) and self.smallest < SMALLEST
+
+    @property
+    def smallest(self) -> float:
+        return self.first.smallest * self.second.smallest
 
     @cached_property
     def peaks(self) -> Array:
         return np.outer(self.first.peaks, self.second.peaks).ravel()[self.observations]
+
+    @cached_property
+    def possible(self) -> Array:
+        return np.outer(self.first.possible, self.second.possible).ravel()[self.observations]
 
     def expect(self, table: Array) -> Array:
         grid = _on_grid(table, self.observations, self.first.shape[1])
@@ -92,11 +150,17 @@ class Crossed:
         return _off_grid(whole, self.observations, self.first.shape[1])
 
     def block(self, states: Array, observations: Array) -> Array:
-        rows = np.divmod(self.states[states], self.second.shape[0])
-        columns = np.divmod(self.observations[observations], self.second.shape[1])
-        first = self.first.block(rows[0], columns[0])
-        second = self.second.block(rows[1], columns[1])
-        return keep_positive(first * second, (first > 0) & (second > 0))
+        first, second = self._in_factors(states, observations)
+        return np.asarray(self.first.block(*first) * self.second.block(*second))
+
+    def extended(self, states: Array, observations: Array) -> Extended:
+        if not self.underflows:
+            return Extended.of(self.block(states, observations))
+        first, second = self._in_factors(states, observations)
+        return self.first.extended(*first) * self.second.extended(*second)
+
+    def whole(self) -> Extended:
+        return self.extended(*self._everything())
 
     def support(self) -> "Crossed":
         return Crossed(self.first.support(), self.second.support(), self.states, self.observations)
@@ -105,8 +169,41 @@ class Crossed:
         rows, columns = self.states[states], self.observations[observations]
         return Crossed(self.first, self.second, rows, columns)
 
+    def _in_factors(self, states: Array, observations: Array) -> list[tuple[Array, Array]]:
+        """The rows and columns of each factor that these of the product come from."""
+        rows = np.divmod(self.states[states], self.second.shape[0])
+        return list(zip(rows, np.divmod(self.observations[observations], self.second.shape[1])))
+
+    def _everything(self) -> tuple[Array, Array]:
+        states, observations = self.shape
+        if states * observations > MAX_DENSE_ENTRIES:
+            raise ValueError(
+                f"this crossed likelihood has {states:,} x {observations:,} entries, past the "
+                f"limit of {MAX_DENSE_ENTRIES:,} for building it whole; risk, bayes and minimax "
+                "use it in factored form"
+            )
+        return np.arange(states), np.arange(observations)
+
 
 Kernel: TypeAlias = Dense | Crossed
+
+
+def part_of(kernel: Kernel, states: Array, observations: Array) -> Dense:
+    """These rows and columns as a likelihood of their own."""
+    if kernel.underflows:
+        return Dense.of(kernel.extended(states, observations))
+    return Dense(frozen(kernel.block(states, observations)))
+
+
+def by_states(rows: Callable[[slice], Extended], states: int, width: int) -> Dense:
+    """A likelihood built a few rows at a time, so that the steps to it stay in the cache."""
+    return Dense.of(Extended.concatenate([rows(part) for part in batches(states, 16 * width)]))
+
+
+def batches(count: int, width: int) -> list[slice]:
+    """Slices of `count` items, each of `width` entries, that hold about `BLOCK` entries apiece."""
+    step = max(BLOCK // max(width, 1), 1)
+    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def may_meet(kernel: Kernel, flags: Array) -> Array:
@@ -117,6 +214,36 @@ def may_meet(kernel: Kernel, flags: Array) -> Array:
 def may_come_from(kernel: Kernel, flags: Array) -> Array:
     """`[observation, k]`: whether a state flagged in `[state, k]` can give the observation."""
     return kernel.support().weigh(flags.astype(float)) > 0
+
+
+def expect_extended(kernel: Kernel, table: Factor) -> Extended:
+    """`kernel.expect(table)` for a table with no negative entry, with nothing lost to underflow."""
+    return _product(kernel.expect, kernel.extended, Extended.of(table))
+
+
+def weigh_extended(kernel: Kernel, table: Factor) -> Extended:
+    """`kernel.weigh(table)` for a table with no negative entry, with nothing lost to underflow."""
+    return _product(kernel.weigh, lambda x, s: kernel.extended(s, x).T, Extended.of(table))
+
+
+def _product(
+    multiply: Callable[[Array], Array], entries: Callable[[Array, Array], Extended], table: Extended
+) -> Extended:
+    """A matrix product in floats, with each sum that may have lost terms done again."""
+    if is_exact(table.mantissas):
+        return Extended.of(multiply(table.mantissas))
+    # Powers of two bring each column into range, and change no digit.
+    largest = table.max(axis=0)
+    sizes = Extended(largest.positive / 2, largest.exponents)
+    rough = multiply((table / sizes).floats())
+    product = Extended.of(rough) * sizes
+    for k in np.flatnonzero((rough < FAINT).any(axis=0) & sizes.positive):
+        rows, terms = np.flatnonzero(rough[:, k] < FAINT), np.flatnonzero(table[:, k].positive)
+        for part in batches(len(rows), len(terms)):
+            sums = (entries(rows[part], terms) * table[terms, k]).sum(axis=1)
+            product.mantissas[rows[part], k] = sums.mantissas
+            product.exponents[rows[part], k] = sums.exponents
+    return product
 
 
 def _on_grid(table: Array, places: Array, size: int) -> Array:

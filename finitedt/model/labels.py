@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,16 +13,34 @@ from .numbers import Array
 Labels: TypeAlias = tuple[Any, ...]
 
 
+class Bin(tuple[float, float]):
+    """The label `(low, high)` of the measurements above `low` and at most `high`."""
+
+    __slots__ = ()
+
+
+class AtLeast(int):
+    """The label of a count that stands for all larger counts too."""
+
+    __slots__ = ()
+
+
 def is_pandas(value: Any, *classes: str) -> bool:
     """Whether the value is of one of these pandas classes. Does not import pandas."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, tuple(getattr(pandas, c) for c in classes))
 
 
-def read_labels(values: Any, name: str) -> Labels:
-    """Distinct, hashable labels, as plain Python values."""
+def read_labels(values: Any, name: str, *, repeats: bool = False) -> Labels:
+    """Distinct, hashable labels, as plain Python values.
+
+    With `repeats`, numbers may repeat, as the draws of a simulation do. A repeated name is a slip.
+    """
     if isinstance(values, str | bytes | set | frozenset) or not isinstance(values, Iterable):
         raise ValueError(f"{name} must be a sequence of labels, but is {quote(values)}")
+    if len(getattr(values, "shape", ())) == 2 and hasattr(values, "to_numpy"):
+        # Iterating over a frame would give its column names, or its columns. A row is one label.
+        values = values.to_numpy()
     labels = tuple(map(plain, values.tolist() if hasattr(values, "tolist") else values))
     if not labels:
         raise ValueError(f"{name} is empty; it needs at least one label")
@@ -31,15 +50,21 @@ def read_labels(values: Any, name: str) -> Labels:
         raise ValueError(f"{name} has a label that is not hashable ({error})") from None
     if any(isinstance(label, float) and label != label for label in distinct):
         raise ValueError(f"{name} has a missing label (nan)")
-    if len(distinct) < len(labels):
+    if len(distinct) < len(labels) and not (repeats and all(map(_is_numeric, distinct))):
         twice, _ = Counter(labels).most_common(1)[0]
         raise ValueError(f"{name} has the duplicate label {quote(twice)}")
     return labels
 
 
+def _is_numeric(label: Any) -> bool:
+    return all(map(_is_numeric, label)) if isinstance(label, tuple) else isinstance(label, Real)
+
+
 def plain(label: Any) -> Any:
     """NumPy scalars as Python's, and lists as tuples."""
-    if isinstance(label, list | np.ndarray) or type(label) is tuple:
+    if isinstance(label, np.ndarray):
+        return plain(label.tolist())
+    if isinstance(label, list) or type(label) is tuple:
         return tuple(map(plain, label))
     return label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
 
@@ -57,33 +82,9 @@ def listing(labels: Sequence[Any], most: int = 6) -> str:
     return ", ".join(map(quote, labels[:most])) + more
 
 
-def positions(labels: Labels) -> dict[Hashable, int]:
+def positions(labels: Sequence[Hashable]) -> dict[Hashable, int]:
     """Each label's position."""
     return {label: i for i, label in enumerate(labels)}
-
-
-def locate(wanted: Iterable[Any], labels: Labels, name: str, noun: str) -> Array:
-    """The position of each wanted label."""
-    position, found = positions(labels), []
-    for label in wanted:
-        try:
-            found.append(position[plain(label)])
-        except (KeyError, TypeError):
-            raise ValueError(
-                f"{name} has the unknown {noun} {quote(label)}; the {noun}s are {listing(labels)}"
-            ) from None
-    return np.array(found, dtype=np.intp)
-
-
-def order(given: Labels, labels: Labels, name: str, noun: str) -> Array | slice:
-    """The index that puts entries labelled `given` into the order of `labels`."""
-    if given is labels or given == labels:
-        return slice(None)
-    places = locate(given, labels, name, noun)
-    if len(given) < len(labels):
-        missing = [labels[i] for i in np.setdiff1d(np.arange(len(labels)), places)]
-        raise ValueError(f"{name} lacks the {noun} {listing(missing)}")
-    return np.argsort(places)
 
 
 def label_array(labels: Labels) -> Array:
@@ -98,6 +99,6 @@ def pandas_index(labels: Labels, name: str | None = None) -> Any:
     return pd.Index(label_array(labels), name=name, dtype=object)
 
 
-def optional_labels(values: Any, name: str) -> Labels | None:
+def optional_labels(values: Any, name: str, *, repeats: bool = False) -> Labels | None:
     """`read_labels`, for an argument that may be left out."""
-    return None if values is None else read_labels(values, name)
+    return None if values is None else read_labels(values, name, repeats=repeats)

@@ -110,19 +110,6 @@ def scaled(values: Array, axis: int | None = None) -> Array:
     return floats(values / np.where(size == 0, 1, size))
 
 
-def scaled_product(*factors: Array) -> Array:
-    """The product of broadcast factors, each column times a positive number of its own.
-
-    In floats that number keeps the column's large entries clear of underflow.
-    """
-    if is_exact(factors[0]):
-        return np.asarray(math.prod(factors))
-    mantissas, exponents = zip(*map(np.frexp, factors))
-    mantissa, exponent = np.asarray(math.prod(mantissas)), np.asarray(sum(exponents))
-    top = np.where(mantissa == 0, -(2**20), exponent).max(axis=0, initial=-(2**20))
-    return np.asarray(np.ldexp(mantissa, exponent - top))
-
-
 def keep_positive(values: Array, positive: Array) -> Array:
     """The values, with the least float wherever one known to be positive has underflowed."""
     return values if is_exact(values) else np.where(positive & (values == 0), math.ulp(0), values)
@@ -131,7 +118,7 @@ def keep_positive(values: Array, positive: Array) -> Array:
 def like_if_held(values: Array, model: Array) -> Array:
     """The values in `model`'s kind of number, unless they are fractions that floats cannot hold."""
     if is_exact(values) and not is_exact(model):
-        sizes = abs(values[values != 0])
+        sizes = abs(values[(values != 0) & ~infinite(values)])
         if np.any(sizes < SMALLEST) or np.any(sizes > LARGEST_FLOAT):
             return values
     return like(values, model)

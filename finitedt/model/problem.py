@@ -11,26 +11,27 @@ import numpy as np
 
 from .cells import asks_for_exact
 from .experiment import Experiment, read_experiment, read_likelihood
-from .kernels import Dense, may_come_from, may_meet
+from .kernels import Dense, batches, may_come_from, may_meet
 from .labels import Labels, optional_labels, quote
+from .matching import locate, same_labels
 from .numbers import (
+    FAINT,
     Array,
     Number,
     dot,
     expectation,
+    fractions,
     frozen,
     full,
     infinite,
     is_exact,
     keep_positive,
     scalar,
-    scaled_product,
-    shares,
 )
-from .report import Grid, Part, Report, counted
+from .report import LOSSES, PAYOFFS, Grid, Part, Report, Wording, counted
 from .rule import Rule
 from .specs import read_indices, read_matrix, read_spec, rule_specs
-from .tables import Table, read_table, read_vector
+from .tables import Table, read_table
 
 
 class Problem(Report):
@@ -54,14 +55,16 @@ class Problem(Report):
     experiment: Experiment
     """The likelihood with its labels."""
     actions: Labels
+    wording: Wording
+    """Whether results print as losses or as payoffs."""
 
     def __init__(
         self, loss: Any, likelihood: Any = None, *, states: Any = None, actions: Any = None,
         observations: Any = None, exact: bool | None = None,
     ) -> None:  # fmt: skip
-        table = loss if isinstance(loss, Table) else read_table(loss, "loss", "state", "action")
+        table = read_table(loss, "loss", "state", "action")
         table = table.arranged(
-            optional_labels(states, "states"), optional_labels(actions, "actions")
+            optional_labels(states, "states", repeats=True), optional_labels(actions, "actions")
         )
         if likelihood is None:
             likelihood = np.ones((len(table.cells), 1), dtype=int)
@@ -79,19 +82,29 @@ class Problem(Report):
         exact = asks_for_exact([table.cells, cells], exact)
         observations = optional_labels(observations, "observations")
         experiment = read_experiment(likelihood, table.axis(0), observations, exact)
-        vars(self).update(vars(Problem.of(_losses(table, exact), experiment, table.axis(1))))
+        wording = PAYOFFS if table.negated else LOSSES
+        vars(self).update(
+            vars(Problem.of(_losses(table, exact), experiment, table.axis(1), wording))
+        )
 
     @classmethod
     def from_payoffs(cls, payoffs: Any, likelihood: Any = None, **options: Any) -> "Problem":
-        """The problem with `loss = -payoffs`. Takes the same options as `Problem`."""
+        """The problem with `loss = -payoffs`. Takes the same options as `Problem`.
+
+        Its results print as payoffs. Their fields, such as `value` and `risk`, are still losses.
+        """
         table = read_table(payoffs, "payoffs", "state", "action")
         return cls(replace(table, negated=True), likelihood, **options)
 
     @classmethod
-    def of(cls, loss: Array, experiment: Experiment, actions: Labels) -> "Problem":
+    def of(
+        cls, loss: Array, experiment: Experiment, actions: Labels, wording: Wording = LOSSES
+    ) -> "Problem":
         """A problem from parts known to be valid and of one kind of number."""
         problem = object.__new__(cls)
-        vars(problem).update(loss=frozen(loss), experiment=experiment, actions=actions)
+        vars(problem).update(
+            loss=frozen(loss), experiment=experiment, actions=actions, wording=wording
+        )
         return problem
 
     @property
@@ -123,28 +136,59 @@ class Problem(Report):
         """
         if sum(form is not None for form in (spec, matrix, indices)) != 1:
             raise ValueError("a rule needs exactly one of spec, matrix= and indices=")
-        labels = self.observations, self.actions
-        ours = (*labels, self.exact)
-        if isinstance(spec, Rule) and (spec.observations, spec.action_labels, spec.exact) == ours:
-            return spec
+        labels, possible = (self.observations, self.actions), self.experiment.kernel.possible
+        if isinstance(source := spec if matrix is None else matrix, Rule):
+            return self._adopted(source)
         if indices is not None:
-            return self.valid_rule(read_indices(indices, *labels))
-        if matrix is not None:
-            return self.valid_rule(read_matrix(matrix, *labels, self.exact))
-        return self.valid_rule(read_spec(spec, *labels, self.exact))
+            choice = read_indices(indices, *labels)
+        elif matrix is not None:
+            choice = read_matrix(matrix, *labels, self.exact, possible)
+        else:
+            choice = read_spec(spec, *labels, self.exact, possible)
+        return Rule(*labels, choice, self.loss)
+
+    def _adopted(self, rule: Rule) -> Rule:
+        """A rule from any problem, if it decides wherever this one's observations are possible."""
+        labels, possible = (self.observations, self.actions), self.experiment.kernel.possible
+        if (rule.observations, rule.action_labels, rule.exact) == (*labels, self.exact):
+            rule.require_decisions(np.flatnonzero(possible & ~rule.decided))
+            return rule
+        matrix = read_matrix(rule, *labels, self.exact, possible)
+        if rule.decided.all():
+            return Rule(*labels, matrix, self.loss)
+        rows = locate(self.observations, rule.observations, "rule", "observation")
+        rule.require_decisions(rows[possible])
+        return Rule(*labels, matrix, self.loss, rule.decided[rows])
 
     def valid_rule(self, choice: Array) -> Rule:
-        """The rule with these positions or this matrix, which are not checked."""
-        return Rule(self.observations, self.actions, choice, self.loss)
+        """An optimiser's rule, with these positions or this matrix, which are not checked."""
+        possible = self.experiment.kernel.possible
+        return Rule(self.observations, self.actions, choice, self.loss, possible)
 
     def deterministic_rules(self) -> Iterator[Rule]:
         """All `actions ** observations` of them, lazily."""
         for choice in itertools.product(range(len(self.actions)), repeat=len(self.observations)):
-            yield self.valid_rule(np.array(choice))
+            yield Rule(self.observations, self.actions, np.array(choice), self.loss)
 
     def prior(self, spec: Any, name: str = "prior") -> Array:
-        """A prior `[state]` from a sequence, a mapping that names every state, or a Series."""
-        return read_vector(spec, name, "state", self.states).probabilities(self.exact)
+        """A prior `[state]`: from a sequence, a mapping of every state, a Series or "uniform"."""
+        if isinstance(spec, str) and spec.strip().lower() == "uniform":
+            return frozen(full(len(self.states), 1, self.loss) / len(self.states))
+        table = read_table(spec, name, "state")
+        self._refuse_prior_on_actions(table)
+        return table.arranged(self.states).probabilities(self.exact)
+
+    def _refuse_prior_on_actions(self, prior: Table) -> None:
+        """Textbooks print a payoff table with the actions in its rows."""
+        if prior.fits(0, self.states) or not prior.fits(0, self.actions):
+            return
+        table = self.wording.say("loss", "payoff")
+        raise ValueError(
+            f"{prior.name} fits the {counted(len(self.actions), 'action')} and not the "
+            f"{counted(len(self.states), 'state')}, so the {table} table looks transposed: it "
+            "needs a row for each state and a column for each action (on the command line, "
+            "--actions-in-rows reads it the other way)"
+        )
 
     def risk(self, rule: Any) -> Array:
         """`sum over x, a of likelihood[s, x] * rule[x, a] * loss[s, a]`, for each state s."""
@@ -165,18 +209,21 @@ class Problem(Report):
 
     def posterior(self, prior: Any) -> Array:
         """`[state, observation]`, with zeros at an observation of probability zero."""
-        weights = self.prior(prior)[:, None]
-        posterior = shares(scaled_product(weights, self.likelihood), axis=0)
-        return keep_positive(posterior, (weights > 0) & (self.likelihood > 0))
+        joint = self.experiment.kernel.whole() * self.prior(prior)[:, None]
+        return keep_positive(joint.shares(axis=0).floats(), joint.positive)
 
     def posterior_loss(self, prior: Any) -> Array:
         """`[observation, action]`, with zeros at an observation of probability zero."""
-        if isinstance(self.experiment.kernel, Dense):
+        kernel, weights, marginal = self.experiment.kernel, self.prior(prior), self.marginal(prior)
+        if isinstance(kernel, Dense):
             expected = dot(self.posterior(prior).T, self.finite_loss)
         else:
-            weights, marginal = self.prior(prior)[:, None], self.marginal(prior)[:, None]
-            joint = self.experiment.kernel.weigh(weights * self.finite_loss)
-            expected = joint / np.where(marginal == 0, 1, marginal)
+            expected = kernel.weigh(weights[:, None] * self.finite_loss)
+            expected /= np.where(marginal == 0, 1, marginal)[:, None]
+            states, rare = np.flatnonzero(weights), np.flatnonzero(marginal < FAINT)
+            for part in batches(len(rare), len(states)):
+                joint = kernel.extended(states, rare[part]) * weights[states, None]
+                expected[rare[part]] = dot(joint.shares(0).floats().T, self.finite_loss[states])
         expected[self.risks_infinity(self.prior(prior) > 0)] = math.inf
         return expected
 
@@ -204,7 +251,8 @@ class Problem(Report):
             raise ValueError(
                 f"each of these rules has an infinite risk in state {quote(self.states[state])}"
             )
-        return Problem(risks, states=self.states, actions=labels, exact=self.exact)
+        blind = Problem(risks, states=self.states, actions=labels, exact=self.exact)
+        return Problem.of(blind.loss, blind.experiment, labels, self.wording)
 
     @cached_property
     def is_bounded(self) -> bool:
@@ -217,6 +265,12 @@ class Problem(Report):
         if self.is_bounded:
             return self.loss
         return frozen(np.where(infinite(self.loss), full(1, 0, self.loss), self.loss))
+
+    def tables_in_full(self) -> tuple[Array, Array]:
+        """The likelihood and `finite_loss` as plain arrays: in fractions, if floats lose a tail."""
+        if self.experiment.kernel.underflows:
+            return self.experiment.kernel.whole().fractions(), fractions(self.finite_loss)
+        return self.likelihood, self.finite_loss
 
     def risks_infinity(self, states: Array | None = None) -> Array:
         """`[observation, action]`: where one of the states (a mask) can have an infinite loss."""
@@ -240,10 +294,10 @@ class Problem(Report):
 
     def summary(self) -> list[Part]:
         sizes = zip((*self.loss.shape, len(self.observations)), ("state", "action", "observation"))
-        kind = "exact" if self.exact else "float"
+        kind, corner = "exact" if self.exact else "float", self.wording.say("loss", "payoff")
         parts: list[Part] = [
             f"Problem: {', '.join(counted(*size) for size in sizes)} ({kind})",
-            Grid(self.states, self.actions, self.loss, "loss"),
+            Grid(self.states, self.actions, self.wording.signed(self.loss), corner),
         ]
         if len(self.observations) > 1:
             parts.append(self.experiment.grid("likelihood"))
@@ -267,7 +321,7 @@ def _refuse_both_transposed(
     def agree(axis: int) -> bool:
         ours, theirs = loss.labels[axis], labels[axis]
         return loss.cells.shape[axis] == shape[axis] and (
-            not ours or not theirs or {*ours} == {*theirs}
+            not ours or not theirs or same_labels(ours, theirs)
         )
 
     if agree(1) and not agree(0) and shape[1] not in (1, shape[0], len(loss.cells)):
@@ -283,7 +337,7 @@ def _aligned(loss: Table, states: Labels | None, size: int) -> Table:
         return loss.arranged(states, None)
     rows, columns = loss.cells.shape
     if states is not None and loss.labels[0] is not None:
-        if set(loss.labels[0]) != set(states) == set(loss.labels[1] or ()):
+        if same_labels(loss.labels[1] or (), states) and not same_labels(loss.labels[0], states):
             loss.arranged(states, None)  # Raises, with the message for a transposed table.
     elif loss.labels[0] is None and rows != size == columns:
         raise ValueError(

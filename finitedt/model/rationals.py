@@ -10,13 +10,20 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
+from .extended import Extended
 from .numbers import Array
 
 ZERO, ONE = fmpq(0), fmpq(1)
 
 
 def rationals(values: Any) -> Array:
-    """Finite floats or fractions, to the last bit."""
+    """Finite floats, in extended range or not, or fractions, to the last bit."""
+    if isinstance(values, Extended):
+        if values.fits_floats:
+            return rationals(values.floats())
+        values.require_writable()
+        exponents = np.where(values.mantissas == 0, 0, values.exponents).astype(object)
+        return np.asarray(rationals(values.mantissas) * (2 * ONE) ** exponents)
     values = np.asarray(values)
     entries = [fmpq(*value.as_integer_ratio()) for value in values.ravel().tolist()]
     return np.fromiter(entries, object, len(entries)).reshape(values.shape)

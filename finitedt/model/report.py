@@ -69,6 +69,42 @@ class Grid:
 Part: TypeAlias = str | Grid
 
 
+@dataclass(frozen=True)
+class Wording:
+    """How results speak of a problem's numbers. Fields are losses, but payoffs print as payoffs."""
+
+    is_payoff: bool = False
+
+    def say(self, loss: str, payoff: str) -> str:
+        """The one of two phrases that fits."""
+        return payoff if self.is_payoff else loss
+
+    def signed(self, losses: Any) -> Any:
+        """Losses or risks as they are printed."""
+        return 0 - losses if self.is_payoff else losses
+
+    def show(self, risk: Any) -> str:
+        """One loss or risk, in a few characters."""
+        return show(self.signed(risk))
+
+    @property
+    def risk(self) -> str:
+        """The name of a rule's expected loss or payoff in a state."""
+        return self.say("risk", "payoff")
+
+    @property
+    def bayes_risk(self) -> str:
+        """The name of that averaged over a prior."""
+        return self.say("Bayes risk", "expected payoff")
+
+    def column(self, risks: Array) -> dict[str, Array]:
+        """A named column of risks, for `by_state`."""
+        return {self.risk: self.signed(risks)}
+
+
+LOSSES, PAYOFFS = Wording(), Wording(is_payoff=True)
+
+
 def by_state(states: Labels, columns: Mapping[str, Array | None], max_rows: int = MAX_ROWS) -> Grid:
     """A table with a row for each state and a column for each vector that is not `None`."""
     present = {name: vector for name, vector in columns.items() if vector is not None}

@@ -1,27 +1,47 @@
 """Decision rules."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .cells import read_cell
-from .labels import Labels, is_pandas, label_array, locate, pandas_index, quote
+from .frames import as_pandas
+from .labels import Bin, Labels, is_pandas, label_array, pandas_index, quote
+from .matching import locate
 from .numbers import Array, dot, floats, frozen, full, is_exact, like, tolerance
 from .report import MAX_COLUMNS, MAX_ROWS, Grid, Part, Report, show
 
+IMPOSSIBLE = "impossible"
+"""What prints in place of a decision at an observation that no state can produce."""
+
 
 class Rule(Report):
-    """`matrix[x, a]`: the probability of action a after observation x. Made by `Problem.rule`."""
+    """`matrix[x, a]`: the probability of action a after observation x. Made by `Problem.rule`.
+
+    An optimiser's rule has no decision at an observation that no state can produce. Such
+    observations are listed in `impossible`, and `act` refuses them. `matrix`, `indices` and
+    `actions` hold an arbitrary action there, which adds nothing to any risk.
+    """
 
     observations: Labels
     action_labels: Labels
     """The labels of the matrix's columns."""
+    decided: Array
+    """The mask of the observations at which the rule has a decision."""
     _model: Array
 
-    def __init__(self, observations: Labels, actions: Labels, choice: Array, model: Array) -> None:
-        """From a valid matrix or a vector of positions, in the kind of number of `model`."""
+    def __init__(
+        self, observations: Labels, actions: Labels, choice: Array, model: Array,
+        decided: Array | None = None,
+    ) -> None:  # fmt: skip
+        """From a valid matrix or a vector of positions, in the kind of number of `model`.
+
+        `decided` is the mask of the observations that have a decision: by default, all.
+        """
         vars(self).update(observations=observations, action_labels=actions, _model=model[:0].copy())
+        vars(self)["decided"] = np.ones(len(observations), bool) if decided is None else decided
         vars(self)["matrix" if choice.ndim == 2 else "indices"] = frozen(choice)
 
     @cached_property
@@ -54,19 +74,45 @@ class Rule(Report):
             None if self.indices is None else tuple(label_array(self.action_labels)[self.indices])
         )
 
+    @property
+    def impossible(self) -> Labels:
+        """The observations at which the rule has no decision, as no state can produce them."""
+        return tuple(self.observations[x] for x in np.flatnonzero(~self.decided))
+
+    def otherwise(self, action: Any) -> "Rule":
+        """The rule that also takes this action at each of the `impossible` observations."""
+        (place,) = locate([action], self.action_labels, "otherwise", "action")
+        row = like(1 * (np.arange(len(self.action_labels)) == place), self._model)
+        matrix = np.where(self.decided[:, None], self.matrix, row)
+        return Rule(self.observations, self.action_labels, matrix, self._model)
+
+    def require_decisions(self, rows: Array) -> None:
+        """Refuse the first of these observations, given by position, that has no decision."""
+        for x in rows[~self.decided[rows]][:1]:
+            raise ValueError(
+                f"the rule has no decision at observation {quote(self.observations[x])}, which is "
+                "impossible in the problem that it was found for: its probability is 0 in every "
+                "state. Choose an action with rule.otherwise(action); or, if those zeros are "
+                "rounded tails, take the likelihood from fdt.families, which keeps them"
+            )
+
     def act(self, observation: Any, rng: np.random.Generator | int | None = None) -> Any:
         """The action after an observation, drawn with `rng` where the rule randomizes.
 
         A list, an array or a Series of observations gives an array or a Series of actions. Where
         observations are tuples, an array's last axis, or a DataFrame's row, is one observation.
+        A measurement finds the bin that holds it, and a large count finds the pooled tail.
         """
+        observation = as_pandas(observation)
         tabular = is_pandas(observation, "Series", "DataFrame")
-        if not tabular and not isinstance(observation, list | range | np.ndarray):
+        seen = observation.to_numpy() if hasattr(observation, "to_numpy") else observation
+        if not isinstance(seen, list | range | np.ndarray):
             return self.action_labels[self._draw([observation], rng)[0]]
-        seen = observation.to_numpy() if tabular else observation
         shape: tuple[int, ...] = (len(seen),) if not isinstance(seen, np.ndarray) else seen.shape
         if isinstance(seen, np.ndarray):
-            if isinstance(self.observations[0], tuple) and seen.ndim > 1:
+            first = self.observations[0]
+            is_measured = isinstance(first, Bin) and seen.shape[-1:] != (2,) and not tabular
+            if isinstance(first, tuple) and seen.ndim > 1 and not is_measured:
                 shape = shape[:-1]
             seen = seen.reshape(-1, *seen.shape[len(shape) :]).tolist()
         labels = label_array(self.action_labels)
@@ -80,7 +126,8 @@ class Rule(Report):
         return pd.Series(actions, observation.index, name="action")
 
     def _draw(self, seen: Any, rng: np.random.Generator | int | None) -> Array:
-        rows = locate(seen, self.observations, "the argument of act", "observation")
+        rows = locate(seen, self.observations, "the argument of act", "observation", measured=True)
+        self.require_decisions(rows)
         if self.indices is not None:
             return np.asarray(self.indices[rows])
         distinct, inverse = np.unique(rows, return_inverse=True)
@@ -96,10 +143,14 @@ class Rule(Report):
             # Small probabilities go first, before a large one can round them away.
             choice = np.where(left > 0, left, 2).argmin(axis=1)
             weights.append(left[rows, choice].min())
-            rules.append(Rule(self.observations, self.action_labels, choice, self._model))
+            rules.append(self.with_choice(choice, self._model))
             left[rows, choice] -= weights[-1]
             left[left <= tolerance(left) * self.matrix] = 0
         return like(weights, self._model), tuple(rules)
+
+    def with_choice(self, choice: Array, model: Array) -> "Rule":
+        """A rule on the same labels, with other positions or another matrix, not checked."""
+        return Rule(self.observations, self.action_labels, choice, model, self.decided)
 
     def mean_actions(self) -> Array:
         """`sum over a of matrix[x, a] * a` at each observation, for numeric action labels."""
@@ -114,13 +165,12 @@ class Rule(Report):
         return dot(self.matrix, like(values, self._model))
 
     def to_frame(self) -> Any:
-        """The matrix as a pandas DataFrame."""
+        """The matrix as a pandas DataFrame, with missing values where there is no decision."""
         import pandas as pd
 
         rows = pandas_index(self.observations, "observation")
-        return pd.DataFrame(
-            self.matrix, rows, pandas_index(self.action_labels, "action"), copy=True
-        )
+        cells = np.where(self.decided[:, None], self.matrix, np.nan)
+        return pd.DataFrame(cells, rows, pandas_index(self.action_labels, "action"))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rule):
@@ -138,7 +188,8 @@ class Rule(Report):
     def grid(self, max_rows: int = MAX_ROWS) -> Grid:
         """The table to print: the matrix, or the actions in words if that is shorter."""
         if self.indices is None and len(self.action_labels) <= MAX_COLUMNS:
-            return Grid(self.observations, self.action_labels, self.matrix, "observation", max_rows)
+            cells = _Chances(self)
+            return Grid(self.observations, self.action_labels, cells, "observation", max_rows)
         return Grid(self.observations, ["action"], _InWords(self), "observation", max_rows)
 
     def caption(self) -> str:
@@ -150,12 +201,22 @@ class Rule(Report):
         return ["Deterministic rule" if self.is_deterministic else "Randomized rule", self.grid()]
 
 
+@dataclass(frozen=True)
+class _Chances:
+    _rule: Rule
+
+    def __getitem__(self, cell: tuple[int, int]) -> Any:
+        return self._rule.matrix[cell] if self._rule.decided[cell[0]] else IMPOSSIBLE
+
+
+@dataclass(frozen=True)
 class _InWords:
-    def __init__(self, rule: Rule) -> None:
-        self._rule = rule
+    _rule: Rule
 
     def __getitem__(self, cell: tuple[int, int]) -> Any:
         labels = self._rule.action_labels
+        if not self._rule.decided[cell[0]]:
+            return IMPOSSIBLE
         if self._rule.indices is not None:
             return labels[self._rule.indices[cell[0]]]
         row = self._rule.matrix[cell[0]]

@@ -1,18 +1,26 @@
 """The ways to write a rule."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .labels import Labels, is_pandas, label_array, locate, order, plain, quote, read_labels
+from .frames import as_pandas
+from .labels import Labels, is_pandas, label_array, plain, quote, read_labels
+from .matching import locate, order
 from .numbers import Array, floats, keep_positive
 from .rule import Rule
 from .tables import Table, read_table
 
 
-def read_matrix(matrix: Any, observations: Labels, actions: Labels, exact: bool) -> Array:
-    """A rule's matrix from a table or from another rule."""
+def read_matrix(
+    matrix: Any, observations: Labels, actions: Labels, exact: bool, possible: Array
+) -> Array:
+    """A rule's matrix from a table or from another rule.
+
+    A table may be blank at an observation that is not `possible`, as `Rule.to_frame` leaves it.
+    """
     nouns = "observation", "action"
     if isinstance(matrix, Rule):
         cells = matrix.matrix
@@ -21,7 +29,12 @@ def read_matrix(matrix: Any, observations: Labels, actions: Labels, exact: bool)
         table = Table("rule", nouns, cells, (matrix.observations, matrix.action_labels))
     else:
         table = read_table(matrix, "rule matrix", *nouns)
-    return table.arranged(observations, actions).probabilities(exact)
+    table = table.arranged(observations, actions)
+    if not possible.all():
+        blank = ~possible & (table.cells != table.cells).all(axis=1)
+        first = np.eye(1, len(actions), dtype=int)
+        table = replace(table, cells=np.where(blank[:, None], first, table.cells))
+    return table.probabilities(exact)
 
 
 def read_indices(indices: Any, observations: Labels, actions: Labels) -> Array:
@@ -34,10 +47,12 @@ def read_indices(indices: Any, observations: Labels, actions: Labels) -> Array:
     return cells.astype(np.intp)
 
 
-def read_spec(spec: Any, observations: Labels, actions: Labels, exact: bool) -> Array:
+def read_spec(
+    spec: Any, observations: Labels, actions: Labels, exact: bool, possible: Array
+) -> Array:
     """Positions, or a matrix, from a label or `{action: probability}` for each observation."""
-    if isinstance(spec, Rule) or is_pandas(spec, "DataFrame"):
-        return read_matrix(spec, observations, actions, exact)
+    if isinstance(spec, Rule) or is_pandas(as_pandas(spec), "DataFrame"):
+        return read_matrix(spec, observations, actions, exact, possible)
     if isinstance(getattr(spec, "rule", None), Rule):
         raise ValueError(f"rule is a {type(spec).__name__}; pass its .rule")
     if isinstance(spec, np.ndarray) and spec.ndim == 2 and not isinstance(actions[0], tuple):
@@ -74,7 +89,7 @@ def per_observation(spec: Any, observations: Labels, name: str, entry: str) -> l
         return [spec(observation) for observation in observations]
     if (
         isinstance(spec, str | set | frozenset)
-        or is_pandas(spec, "DataFrame")
+        or is_pandas(as_pandas(spec), "DataFrame")
         or not np.iterable(spec)
     ):
         raise ValueError(

@@ -1,13 +1,17 @@
 """Reading vectors and tables: their shape, their labels and their cells."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .cells import read_cell
-from .labels import Labels, is_pandas, order, quote, read_labels
+from .cells import is_name, read_cell
+from .frames import as_table
+from .kernels import MAX_DENSE_ENTRIES
+from .labels import Labels, is_pandas, quote, read_labels
+from .matching import order, same_labels
 from .numbers import LARGEST_FLOAT, Array, frozen, infinite, is_exact
 
 SUM_TOLERANCE = 1e-9
@@ -29,6 +33,15 @@ class Table:
     def axis(self, number: int) -> Labels:
         """The labels along an axis, by default 0, 1, 2, ..."""
         return self.labels[number] or tuple(range(self.cells.shape[number]))
+
+    def fits(self, number: int, labels: Labels | None) -> bool:
+        """Whether an axis has these labels or, if it is bare, their number."""
+        given = self.labels[number]
+        if labels is None or given == labels:
+            return True
+        return (
+            self.cells.shape[number] == len(labels) if given is None else same_labels(given, labels)
+        )
 
     def arranged(self, *wanted: Labels | None) -> "Table":
         """The table with these labels, which name a bare axis and reorder a labelled one."""
@@ -113,14 +126,11 @@ class Table:
         return f"it needs a row for each {self.nouns[0]} and a column for each {self.nouns[1]}"
 
     def _refuse_transposed(self, wanted: Sequence[Labels | None]) -> None:
-        def fits(given: Labels | None, size: int, labels: Labels | None) -> bool:
-            if labels is None or given is labels:
-                return True
-            return size == len(labels) and (given is None or set(given) == set(labels))
-
-        if self.cells.ndim != 2 or all(map(fits, self.labels, self.cells.shape, wanted)):
+        if self.cells.ndim != 2 or all(self.fits(n, labels) for n, labels in enumerate(wanted)):
             return
-        if all(map(fits, self.labels[::-1], self.cells.shape[::-1], wanted)):
+        # Where a table has labels, they are the evidence, and a length that happens to fit is not.
+        is_shown = not any(self.labels) or any(a and b for a, b in zip(self.labels[::-1], wanted))
+        if is_shown and all(self.fits(1 - n, labels) for n, labels in enumerate(wanted)):
             rows, columns = self.cells.shape
             number = 0 if wanted[0] is not None else 1
             raise ValueError(
@@ -131,12 +141,17 @@ class Table:
 
 
 def read_table(values: Any, name: str, *nouns: str) -> Table:
-    """A vector (one noun) or a table (two) from lists, an array, a mapping or pandas."""
+    """A vector (one noun) or a table (two) from lists, an array, a mapping or a frame."""
+    if isinstance(values, Table):
+        return values
     labels: tuple[Labels | None, ...] = (None,) * len(nouns)
-    types = []
+    types, (values, has_bare_rows) = [], as_table(values)
     if is_pandas(values, "DataFrame", "Series"):
-        axes = zip(values.axes, nouns)
-        labels = tuple(read_labels(axis, f"the {noun} axis of {name}") for axis, noun in axes)
+        labels = tuple(
+            read_labels(axis, f"the {noun} axis of {name}", repeats=noun == "state")
+            for axis, noun in zip(values.axes, nouns)
+        )
+        labels = (None, *labels[1:]) if has_bare_rows else labels
         if len(labels) == 2:
             _refuse_labels_as_data(values, name)
         types = [getattr(kind, "numpy_dtype", kind) for kind in np.atleast_1d(values.dtypes)]
@@ -161,6 +176,14 @@ def one_each(values: Any, labels: Labels) -> Any:
 
 
 def _cells(values: Any, name: str, nouns: Sequence[str]) -> Array:
+    _refuse_distributions(values, name, nouns)
+    if hasattr(values, "toarray"):
+        if math.prod(values.shape) > MAX_DENSE_ENTRIES:
+            raise ValueError(
+                f"{name} has the shape {values.shape}, past the limit of "
+                f"{MAX_DENSE_ENTRIES:,} entries, zeros included"
+            )
+        values = values.toarray()
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(np.ma.getmaskarray(values), None, values.data)  # type: ignore[call-overload]
     if isinstance(values, list | tuple) and len(nouns) == 2:
@@ -177,15 +200,28 @@ def _cells(values: Any, name: str, nouns: Sequence[str]) -> Array:
     return cells
 
 
+def _refuse_distributions(values: Any, name: str, nouns: Sequence[str]) -> None:
+    """A distribution of `scipy.stats`, or a list of them, is not yet a table."""
+    law = values[0] if isinstance(values, list | tuple) and values else values
+    if not hasattr(law, "logcdf"):
+        return
+    is_discrete = hasattr(law, "pmf") and not hasattr(getattr(law, "dist", None), "pdf")
+    if len(nouns) == 1:
+        density, points = "pmf" if is_discrete else "pdf", f"problem.{nouns[0]}s"
+        line = f"w = {name}.{density}(np.array({points}, float)); {name} = w / w.sum()"
+    else:
+        edges = "" if is_discrete else ", edges=edges"
+        line = f"fdt.families.from_scipy({name}, states=states{edges})"
+    values_of = "its pmf" if is_discrete else "its pdf" if len(nouns) == 1 else "its cdf on bins"
+    raise ValueError(f"{name} is a scipy.stats distribution; tabulate {values_of} with: {line}")
+
+
 def _refuse_labels_as_data(frame: Any, name: str) -> None:
     """A CSV file read without `index_col` has its row labels as a first column."""
     if frame.columns[0] == "Unnamed: 0" or (
         is_pandas(frame.index, "RangeIndex")
         and frame.shape[1] > 1
-        and all(
-            isinstance(v, str) and v[:1].isalpha() and v[:3].lower() != "inf"
-            for v in frame.iloc[:, 0]
-        )
+        and all(map(is_name, frame.iloc[:, 0]))
     ):
         raise ValueError(
             f"{name} has its row labels in the column {quote(frame.columns[0])}; "

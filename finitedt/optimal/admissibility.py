@@ -34,13 +34,18 @@ class Admissibility(Report):
         return self.admissible
 
     def summary(self) -> list[Part]:
-        states, risk = self.problem.states, self.problem.risk(self.rule)
+        states, risk, words = (
+            self.problem.states,
+            self.problem.risk(self.rule),
+            self.problem.wording,
+        )
         if self.dominated_by is None:
-            table = by_state(states, {"risk": risk, "witness": self.witness})
+            table = by_state(states, {**words.column(risk), "witness": self.witness})
             return ["Admissible: Bayes for a prior with no zero weight", table]
-        columns = {"risk": risk, "improved": self.problem.risk(self.dominated_by)}
-        if np.all(abs(columns["improved"] - risk) * 10**5 <= abs(risk)):
-            columns["change"] = self._change(self.dominated_by)
+        improved = self.problem.risk(self.dominated_by)
+        columns = {**words.column(risk), "improved": words.signed(improved)}
+        if np.all(abs(improved - risk) * 10**5 <= abs(risk)):
+            columns["change"] = words.signed(self._change(self.dominated_by))
         title = "Inadmissible: dominated by this rule"
         return [title, self.dominated_by.grid(), by_state(states, columns)]
 
@@ -82,7 +87,7 @@ def improve(problem: Problem, rule: Any, watch: Watch | None = None) -> tuple[Ru
         witness = like_if_held(shares(solution.weights), problem.loss)
         if not solution.signs.any():
             return _restored(current, steps), witness
-        better = _with_matrix(current, solution.matrix)
+        better = problem.valid_rule(solution.matrix).with_choice(solution.matrix, solution.matrix)
         if problem.exact or not is_exact(solution.weights):
             return better, witness
         # Float ties are not transitive, so a pivoted rule is put to the same test again.
@@ -111,11 +116,7 @@ def _restored(rule: Rule, steps: list[_Step]) -> Rule:
     stored = fractions(rule.matrix)
     matrix = stored + sum(residues)
     fits = (np.sign(matrix) == np.sign(stored)).all(axis=1, keepdims=True)
-    return _with_matrix(rule, np.where(fits, matrix, stored))
-
-
-def _with_matrix(rule: Rule, matrix: Array) -> Rule:
-    return Rule(rule.observations, rule.action_labels, matrix, matrix)
+    return rule.with_choice(np.where(fits, matrix, stored), stored)
 
 
 def _improvement(problem: Problem, rule: Rule, watch: Watch | None) -> Solution:

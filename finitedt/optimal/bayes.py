@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model.numbers import Array, Number, expectation, infinite, scalar
 from ..model.problem import Problem, require_problem
-from ..model.report import Part, Report, by_state, counted, show
+from ..model.report import Part, Report, by_state, counted
 from ..model.rule import Rule
 from ..programs.pricing import best_actions, undominated_choice
 from .face import Face
@@ -36,10 +36,11 @@ class Bayes(Report):
             if self.face.count > 1
             else ""
         )
+        words = self.face.problem.wording
         return [
-            f"Bayes risk {show(self.value)}{ties}",
+            f"{words.say('Bayes risk', 'Expected payoff')} {words.show(self.value)}{ties}",
             self.rule.grid(),
-            by_state(self.face.problem.states, {"prior": self.prior, "risk": self.risk}),
+            by_state(self.face.problem.states, {"prior": self.prior, **words.column(self.risk)}),
         ]
 
 

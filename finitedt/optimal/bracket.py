@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.numbers import TIE, Array, Number, like, scalar, shares
+from ..model.numbers import SMALLEST, TIE, Array, Number, like, scalar, shares
 from ..model.problem import Problem
 from ..model.rule import Rule
 from ..programs.pricing import best_actions, undominated_choice
@@ -57,9 +57,10 @@ class Bracket:
         """Whether the gap is within `rtol` or is rounding; an exact problem may have none."""
         if self.problem.exact:
             return upper.excess == lower.excess
-        return upper.excess - lower.excess <= rtol * upper.excess + TIE * (
-            upper.terms + lower.terms
-        )
+        rounding = TIE * (upper.terms + lower.terms)
+        if self.problem.experiment.kernel.underflows:
+            rounding += SMALLEST * np.ptp(self.problem.finite_loss)
+        return upper.excess - lower.excess <= rtol * upper.excess + rounding
 
     def hear(self, weights: Array, matrix: Array | None) -> None:
         """Try a Bayes rule for these positive float weights, and the weights as a prior."""

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..model.numbers import Array, Number, scalar, sign
 from ..model.problem import Problem, require_problem
-from ..model.report import Grid, Part, Report, show
+from ..model.report import Grid, Part, Report, Wording
 from ..model.rule import Rule
 from ..model.specs import rule_specs
-from ..programs.pricing import risk_difference
+from ..programs.pricing import risk_difference, risk_signs
 from .bayes import bayes
 
 
@@ -30,11 +30,14 @@ class RiskDecomposition(Report):
     """The given rule's Bayes risk."""
     bayes_rule: Rule
     best_in_class: Rule
+    _wording: Wording
 
     def summary(self) -> list[Part]:
-        names = ["Bayes risk", "approximation error", "estimation error"]
+        words = self._wording
+        names = [words.say("Bayes risk", "best payoff"), "approximation error", "estimation error"]
         parts = np.array([[self.bayes_risk], [self.approximation_error], [self.estimation_error]])
-        return [f"The rule's risk is {show(self.total)}", Grid(names, ["risk"], parts, "part")]
+        table = Grid(names, [words.risk], words.signed(parts), "part")
+        return [f"The rule's {words.risk} is {words.show(self.total)}", table]
 
 
 def risk_decomposition(
@@ -59,7 +62,8 @@ def risk_decomposition(
     total = problem.bayes_risk(rule, weights)
     approximation = _difference(problem, weights, champion, best.rule)[0]
     estimation = total if total == math.inf else _difference(problem, weights, rule, champion)[0]
-    return RiskDecomposition(best.value, approximation, estimation, total, best.rule, champion)
+    parts = best.value, approximation, estimation, total
+    return RiskDecomposition(*parts, best.rule, champion, problem.wording)
 
 
 def _best_of(problem: Problem, weights: Array, among: Iterable[Any]) -> Rule:
@@ -94,4 +98,5 @@ def _difference(problem: Problem, weights: Array, rule: Rule, other: Rule) -> tu
     gaps, terms = risk_difference(problem.finite_loss, kernel, rule.matrix, other.matrix)
     gap = weights @ gaps
     is_tie = not sign(np.asarray(gap), np.asarray(weights @ terms))
-    return scalar(0 * abs(gap) if is_tie else gap), sign(gaps, terms)
+    signs = risk_signs(problem.finite_loss, kernel, rule.matrix, other.matrix)
+    return scalar(0 * abs(gap) if is_tie else gap), signs

@@ -11,7 +11,7 @@ from ..model.numbers import Array, Number, above_least, dot, tolerance
 from ..programs.branching import Options, SearchTooLong, search
 from ..programs.errors import OutOfTime, SolverError
 from ..programs.integer import least_sum, least_worst
-from ..programs.pricing import move_effects
+from ..programs.pricing import move_effects, risk_signs
 from .bracket import Bracket
 
 QUICK_NODES = 20_000
@@ -112,17 +112,23 @@ class DeterministicSearch:
             )
 
         options = Options(options.base, options.observations, options.actions, table)
-        for self.choice, _ in search(options, hopeful, nodes, self.deadline):  # noqa: B020
-            return
+        for found, _ in search(options, hopeful, nodes, self.deadline):
+            if self._dominates(found):
+                self.choice = found
+                return
 
     def _dominate_by_highs(self, options: Options) -> None:
         found, finished = least_sum(options, self.deadline)
-        effects = options.effects[found[options.observations] == options.actions]
-        total, margin = effects.sum(axis=0), self.tie * abs(effects).sum(axis=0)
-        if np.all(total <= margin) and np.any(total < -margin):
+        if self._dominates(found):
             self.choice = found
         elif not finished:
             raise OutOfTime if self.deadline < np.inf else SolverError("the integer program failed")
+
+    def _dominates(self, choice: Array) -> bool:
+        """Whether it dominates the present rule, counting the effects that floats have lost."""
+        rules = (self.problem.valid_rule(positions).matrix for positions in (choice, self.choice))
+        signs = risk_signs(self.loss, self.kernel, *rules)
+        return bool(np.all(signs <= 0) and signs.any())
 
     def _options(self, prior: Array, allowance: Number) -> Options:
         """The changes open to a rule whose Bayes risk is at most `allowance` above the present."""

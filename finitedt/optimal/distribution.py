@@ -10,7 +10,7 @@ from ..model.cells import read_number, read_probability
 from ..model.kernels import may_meet
 from ..model.numbers import Array, Number, keep_positive, like, scalar, sign, tolerance
 from ..model.problem import Problem, require_problem
-from ..model.report import Grid, Part, Report, show
+from ..model.report import Grid, Part, Report, Wording
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,6 +23,7 @@ class LossDistribution(Report):
     mean: Number
     """The rule's Bayes risk."""
     _spread: Number
+    _wording: Wording
 
     @property
     def tails(self) -> Array:
@@ -48,10 +49,12 @@ class LossDistribution(Report):
         return scalar(self.values[reached.argmax()])
 
     def summary(self) -> list[Part]:
-        table = np.stack([self.probabilities, self.tails], axis=1)
+        words, table = self._wording, np.stack([self.probabilities, self.tails], axis=1)
+        noun, worse = words.say("loss", "payoff"), words.say("above it", "below it")
+        mean, median = words.show(self.mean), words.show(self.quantile("1/2"))
         return [
-            f"Loss with mean {show(self.mean)} and median {show(self.quantile('1/2'))}",
-            Grid(list(self.values), ["probability", "above it"], table, "loss"),
+            f"{noun.capitalize()} with mean {mean} and median {median}",
+            Grid(list(words.signed(self.values)), ["probability", worse], table, noun),
         ]
 
 
@@ -75,7 +78,8 @@ def loss_distribution(problem: Problem, rule: Any, prior: Any) -> LossDistributi
     mean = math.inf if values[-1] == math.inf else scalar(chances @ values)
     spread = scalar(np.ptp(problem.loss[problem.loss < math.inf]))
     starts = np.flatnonzero(np.r_[True, _exceeds(values[1:], values[:-1], spread)])
-    return LossDistribution(values[starts], np.add.reduceat(chances, starts), mean, spread)
+    chances = np.add.reduceat(chances, starts)
+    return LossDistribution(values[starts], chances, mean, spread, problem.wording)
 
 
 def _exceeds(values: Array, bounds: Array, spread: Number) -> Array:

@@ -13,7 +13,7 @@ from ..model.labels import Labels, label_array
 from ..model.numbers import Array, frozen
 from ..model.problem import Problem
 from ..model.report import Grid, Part, Report, by_state, counted, show
-from ..model.rule import Rule
+from ..model.rule import IMPOSSIBLE, Rule
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,8 +39,9 @@ class Face(Report):
 
     def deterministic_rules(self) -> Iterator[Rule]:
         """The `count` deterministic rules, lazily."""
+        problem = self.problem
         for choice in itertools.product(*map(np.flatnonzero, self.tied)):
-            yield self.problem.valid_rule(np.array(choice))
+            yield Rule(problem.observations, problem.actions, np.array(choice), problem.loss)
 
     @cached_property
     def dimension(self) -> int:
@@ -60,7 +61,7 @@ class Face(Report):
     def _summands(self, asked: str) -> tuple[Array, Array, Array]:
         if (self.tied & self.problem.risks_infinity()).any():
             self.problem.require_bounded(f"the face's {asked}")
-        return self.problem.likelihood, self.problem.finite_loss, self.tied
+        return *self.problem.tables_in_full(), self.tied
 
     def __contains__(self, rule: Any) -> bool:
         return not np.any((self.problem.rule(rule).matrix > 0) & ~self.tied)
@@ -78,5 +79,7 @@ class _Ties:
     face: Face
 
     def __getitem__(self, cell: tuple[int, int]) -> str:
+        if not self.face.problem.experiment.kernel.possible[cell[0]]:
+            return IMPOSSIBLE
         tied = np.flatnonzero(self.face.tied[cell[0]])[:20]
         return ", ".join(show(self.face.problem.actions[a]) for a in tied)

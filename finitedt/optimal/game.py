@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.kernels import Dense
+from ..model.kernels import Dense, Kernel, part_of
 from ..model.labels import quote
 from ..model.numbers import Array, above_least, dot, full, like, shares
 from ..programs.program import Program, Region
@@ -47,7 +47,7 @@ class Game:
             )
         if len(loss) > _FEW_STATES and (2 * pooled < len(loss) or weighed > MAX_HULL_ROWS):
             return cls(_mixed(*_pooled(bracket, priors), barred), priors, has_states_as_rows=False)
-        return cls(_mixed(loss, kernel.matrix, caps, priors, barred), priors)
+        return cls(_mixed(loss, kernel, caps, priors, barred), priors)
 
     def prior(self, weights: Array) -> Array:
         """The least favourable prior that the program's optimal weights stand for."""
@@ -57,7 +57,7 @@ class Game:
 
 
 def _mixed(
-    loss: Array, likelihood: Array, caps: Array, members: Array, barred: Array | None
+    loss: Array, kernel: Kernel, caps: Array, members: Array, barred: Array | None
 ) -> Program:
     """The rows' weights must equal a mixture of the members, each of which is a lossless row."""
     (count, rows), used = members.shape, np.flatnonzero(members.any(axis=0))
@@ -68,10 +68,11 @@ def _mixed(
     region = Region.between(lower, upper).cut(normals, lower[: len(used)], equal=True)
     region = region.summing_to_one(np.arange(rows + count) >= rows)
     loss, caps = (np.concatenate([v, full((count, *v.shape[1:]), 0, v)]) for v in (loss, caps))
-    return Program(loss, Dense(likelihood[np.r_[:rows, [0] * count]]), caps, region, barred)
+    kernel = part_of(kernel, np.r_[:rows, [0] * count], np.arange(kernel.shape[1]))
+    return Program(loss, kernel, caps, region, barred)
 
 
-def _pooled(bracket: Bracket, members: Array) -> tuple[Array, Array, Array, Array]:
+def _pooled(bracket: Bracket, members: Array) -> tuple[Array, Kernel, Array, Array]:
     """A row for each member and action, in place of the many states.
 
     A member's Bayes risk is the sum of its rows' risks. Each row charges for one action alone, and
@@ -84,4 +85,4 @@ def _pooled(bracket: Bracket, members: Array) -> tuple[Array, Array, Array, Arra
     likelihood = shares(np.where(totals > 0, charges, charges + 1), axis=1)
     caps = np.outer(dot(members, bracket.floor - loss.min(axis=1)), alone[0]).ravel()
     rows = like(np.repeat(np.eye(len(members), dtype=int), len(alone), axis=1), loss)
-    return totals * np.tile(alone, (len(members), 1)), likelihood, caps, rows
+    return totals * np.tile(alone, (len(members), 1)), Dense(likelihood), caps, rows

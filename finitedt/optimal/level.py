@@ -10,8 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.experiment import Experiment
-from ..model.kernels import Dense, Kernel, may_come_from
+from ..model.extended import Extended, Factor
+from ..model.kernels import Dense, Kernel, expect_extended, part_of, weigh_extended
 from ..model.numbers import (
+    FAINT,
     Array,
     Number,
     floats,
@@ -19,7 +21,6 @@ from ..model.numbers import (
     full,
     keep_positive,
     like,
-    shares,
     sign,
 )
 from ..model.problem import Problem
@@ -77,9 +78,9 @@ class Level:
 
     def against(self, pool: list[int]) -> Optimum:
         """Maximise the summed power in these states, which share one row of the program."""
-        nulls, laws = np.arange(self.hypotheses.nulls), self.hypotheses.laws
-        kernel = Dense(np.vstack([laws(nulls), laws(np.array(pool)).sum(axis=0)]))
-        return self._solve(np.r_[nulls, pool], kernel)
+        ones = full(len(pool), 1, self.hypotheses.problem.loss)
+        kernel = self.hypotheses.pooled(np.array(pool), ones)
+        return self._solve(np.r_[: self.hypotheses.nulls, pool], kernel)
 
     def _solve(self, states: Array, kernel: Kernel) -> Optimum:
         from ..programs.solve import solve
@@ -105,22 +106,23 @@ class Level:
     def _by_hardest_pair(self, program: Program) -> Solution | None:
         """The solution, if it is the test between one state of each side: a sort finds that."""
         kernel, loss, nulls = program.kernel, program.loss, self.hypotheses.nulls
-        laws, pair = kernel.weigh(loss)[:, ::-1].T, None
+        laws, pair = weigh_extended(kernel, loss)[:, ::-1].T, None
         for _ in range(_PAIRS):
-            test, threshold = neyman_pearson(shares(laws, axis=1), self.alpha)
-            chances = kernel.expect(test)
-            misses = chances[nulls:, 0] if chances[nulls:, 0].max() < 0.5 else -chances[nulls:, 1]
+            test, threshold = neyman_pearson(laws.shares(axis=1), self.alpha)
+            in_full = expect_extended(kernel, test)
+            chances, (accepts, rejects) = in_full.floats(), in_full[nulls:].T
+            misses = accepts.scaled() if chances[nulls:, 0].max() < 0.5 else -rejects.floats()
             sizes = chances[:nulls, 1] if self.alpha < 0.5 else -chances[:nulls, 0]
             if pair is not None and np.all(self.over_level(test) <= 0):
                 ours, worst = abs(misses[[[pair[1] - nulls], [misses.argmax()]]])
                 if compare(ours, worst)[0] == 0:
                     break
             pair = np.array([sizes.argmax(), nulls + misses.argmax()])
-            laws = kernel.block(pair, np.arange(len(test)))
+            laws = kernel.extended(pair, np.arange(len(test)))
         else:
             return None
         weights, signs = fractions(np.zeros(len(loss))), np.full(len(loss), -1)
-        weights[pair] = fractions([threshold, 1]) / fractions(laws.sum(axis=1))
+        weights[pair] = fractions([threshold, 1]) / laws.sum(axis=1).fractions()
         weights = weights / weights[pair[1]]
         signs[pair] = 0
         relief = chances[pair[1]] @ program.gaps[pair[1]]
@@ -141,13 +143,10 @@ class Level:
         binds = self.is_tight(test)[weighs].all()
         return bool(binds and is_rule(test) and follows(test, *self.mixtures(proof)))
 
-    def mixtures(self, proof: Optimum) -> tuple[Array, Array]:
+    def mixtures(self, proof: Optimum) -> tuple[Extended, Extended]:
         """The weighted alternative and the weighted null, at each observation."""
         kernel, loss = proof.program.kernel, proof.program.loss
-        mixed = kernel.weigh(proof.weights[:, None] * loss)
-        if not self.hypotheses.problem.exact:
-            weighed = (proof.solution.weights > 0)[:, None] * loss
-            mixed = keep_positive(mixed, may_come_from(kernel, weighed > 0))
+        mixed = weigh_extended(kernel, Extended.like(proof.solution.weights, loss)[:, None] * loss)
         return mixed[:, 0], mixed[:, 1]
 
     def sharpened(self, rough: Optimum) -> Optimum:
@@ -164,7 +163,14 @@ class Level:
             solution = _solved_on(program, rows)
             excess, terms = program.excess(solution.matrix)
             excess = excess - program.region.normals @ solution.relief
-            broken = np.setdiff1d(np.flatnonzero(sign(excess, terms) > 0), rows)
+            is_broken = sign(excess, terms) > 0
+            if solution.relief[0] < FAINT and not program.caps[-1]:
+                # Errors that underflow are compared with the worst of those that were solved for.
+                misses = (
+                    expect_extended(program.kernel, solution.matrix[:, :1]) * program.loss[:, :1]
+                )
+                is_broken |= compare(misses[:, 0], misses[rows].max()) > 0
+            broken = np.setdiff1d(np.flatnonzero(is_broken), rows)
             if not len(broken):
                 return Optimum(rough.states, program, solution)
             worst = np.argsort(-excess[broken], kind="stable")[:_NEW_STATES]
@@ -183,7 +189,7 @@ class Level:
         if len(free):
             weights[:nulls] = best.solution.weights[:nulls]
             weights[best.states[nulls:]] = best.solution.weights[nulls:]
-            kernel = Dense(problem.experiment.kernel.block(np.arange(len(weights)), free))
+            kernel = part_of(problem.experiment.kernel, np.arange(len(weights)), free)
             ties = Problem.of(problem.loss, Experiment.of(kernel, None, None), ACTIONS)
             solution = Solution(test[free], weights, best.solution.relief, np.zeros(len(weights)))
             test[free] = admissible_optimum(ties, solution)[0].matrix
@@ -194,7 +200,7 @@ def _solved_on(program: Program, rows: Array) -> Solution:
     """The exact solution, rounded, of a float program in which only these rows count."""
     from ..programs.solve import solve
 
-    laws = fractions(program.kernel.block(rows, np.arange(program.shape[1])))
+    laws = program.kernel.extended(rows, np.arange(program.shape[1])).fractions()
     loss, caps = fractions(program.loss[rows]), fractions(program.caps[rows])
     region = Region.between(full(len(rows), 0, loss)).summing_to_one(loss[:, 0] > 0)
     found = solve(Program(loss, Dense(laws), caps, region))
@@ -204,9 +210,10 @@ def _solved_on(program: Program, rows: Array) -> Solution:
     return Solution(test, weights, floats(found.relief), signs)
 
 
-def compare(left: Array, right: Array) -> Array:
+def compare(left: Factor, right: Factor) -> Array:
     """The sign of `left - right`, for sums of terms that are not negative."""
-    return sign(left - right, _LOOSE * (left + right))
+    ours, theirs = Extended.of(left).beside(right)
+    return sign(ours - theirs, _LOOSE * (ours + theirs))
 
 
 def is_rule(test: Array) -> bool:
@@ -214,7 +221,7 @@ def is_rule(test: Array) -> bool:
     return not compare(test.sum(axis=1), full(len(test), 1, test)).any()
 
 
-def follows(test: Array, alternative: Array, null: Array) -> Array:
+def follows(test: Array, alternative: Extended, null: Extended) -> Array:
     """Whether the test rejects where `alternative > null` and accepts where it is less.
 
     The last axis of the two is the observation.

@@ -8,7 +8,7 @@ from ..model.cells import read_nonnegative
 from ..model.labels import Labels, quote
 from ..model.numbers import Array, Number, floats, is_exact, scalar
 from ..model.problem import Problem, require_problem
-from ..model.report import MAX_ROWS, Part, Report, by_state, show
+from ..model.report import LOSSES, MAX_ROWS, Part, Report, Wording, by_state, show
 from ..model.rule import Rule
 from ..programs.errors import OutOfTime, SolverError, Unbounded
 from ..programs.program import RTOL
@@ -39,13 +39,17 @@ class Minimax(Report):
     """False if the time limit came before the gap closed."""
     priors: PriorSet | None = None
     """The set of priors over which the worst was taken; `None` for all of them."""
+    _wording: Wording = LOSSES
 
     def summary(self) -> list[Part]:
-        title = "Minimax value" if self.priors is None else "Gamma-minimax value"
+        words = self._wording
+        title = words.say("minimax value", "maximin payoff")
+        title = title.capitalize() if self.priors is None else f"Gamma-{title}"
         if self.converged:
-            title += f" {show(self.value)}"
+            title += f" {words.show(self.value)}"
         else:
-            title += f" between {show(self.lower)} and {show(self.value)} (out of time)"
+            low, high = sorted(map(words.signed, (self.lower, self.value)))
+            title += f" between {show(low)} and {show(high)} (out of time)"
         if self.prior is None:
             title += ", among deterministic rules"
         size, shown = len(self.states), np.arange(len(self.states))
@@ -55,7 +59,7 @@ class Minimax(Report):
             shown = np.sort(np.lexsort(keys)[:MAX_ROWS])
             parts.append(f"The {MAX_ROWS} least favourable of {size:,} states")
         prior = None if self.prior is None else self.prior[shown]
-        columns = {"risk": self.risk[shown], "least favourable prior": prior}
+        columns = {**words.column(self.risk[shown]), "least favourable prior": prior}
         return [*parts, by_state(tuple(self.states[s] for s in shown), columns)]
 
 
@@ -90,9 +94,8 @@ def minimax(
     adversary = Adversary.all(problem) if priors is None else _read_priors(priors, problem)
     bracket = Bracket(problem, adversary)
     best, deadline = _randomized(bracket, rtol, seconds)
-    return replace(
-        best if randomized else _deterministic(bracket, best, rtol, deadline), priors=priors
-    )
+    best = best if randomized else _deterministic(bracket, best, rtol, deadline)
+    return replace(best, priors=priors, _wording=problem.wording)
 
 
 def _randomized(bracket: Bracket, rtol: float, seconds: float) -> tuple[Minimax, float]:

@@ -11,16 +11,16 @@ from ..model.numbers import (
     TIE,
     Array,
     Number,
-    full,
     infinite,
     is_exact,
     like,
+    like_if_held,
     scalar,
     shares,
     tolerance,
 )
 from ..model.problem import Problem, require_problem
-from ..model.report import Part, Report, by_state, show
+from ..model.report import Part, Report, Wording, by_state, show
 from ..model.rule import Rule
 from ..model.tables import one_each, read_vector
 from ..programs.errors import Infeasible
@@ -50,15 +50,19 @@ class RestrictedBayes(Report):
     rule: Rule
     risk: Array
     multipliers: Array
-    """The price of each cap: how fast the value falls as it rises."""
+    """The price of each cap: how fast the value falls as it rises. In fractions if floats cannot
+    hold them."""
     witness: Array
     """A prior with no zero weight for which the rule is Bayes."""
     caps: Array
     states: Labels
+    _wording: Wording
 
     def summary(self) -> list[Part]:
-        columns = {"risk": self.risk, "cap": self.caps, "multiplier": self.multipliers}
-        title = f"Restricted Bayes risk {show(self.value)}"
+        words = self._wording
+        bounds = {words.say("cap", "at least"): words.signed(self.caps)}
+        columns = {**words.column(self.risk), **bounds, "multiplier": self.multipliers}
+        title = f"Restricted {words.bayes_risk} {words.show(self.value)}"
         return [title, self.rule.grid(), by_state(self.states, columns)]
 
 
@@ -84,20 +88,20 @@ def restricted_bayes(problem: Problem, prior: Any, caps: Any) -> RestrictedBayes
             Program(loss, problem.experiment.kernel, levels, region, rounded_caps=True)
         )
     except Infeasible as error:
-        proof = like(shares(error.weights), loss)
+        proof = like_if_held(shares(error.weights), loss)
         states = listing([problem.states[s] for s in np.flatnonzero(proof > 0)])
+        average = like(proof, loss) @ levels
         raise InfeasibleCaps(
-            f"no rule meets the caps: under the prior in this error's .prior, on the states "
-            f"{states}, every rule's Bayes risk is above their average, {show(proof @ levels)}",
+            "no rule meets the caps: under the prior in this error's .prior, on the states "
+            f"{states}, every rule's Bayes risk is above their average, {show(average)}",
             proof,
         ) from None
     rule, witness = admissible_optimum(problem, solution)
-    multipliers = like(solution.weights, loss) - weights
-    multipliers = np.where(multipliers > tolerance(loss) * weights, multipliers, full(1, 0, loss))
+    multipliers = solution.weights - like(weights, solution.weights)
+    multipliers = like_if_held(multipliers * (multipliers > tolerance(loss) * weights), loss) + 0
     risk = problem.risk(rule)
-    return RestrictedBayes(
-        scalar(weights @ risk), rule, risk, multipliers, witness, caps, problem.states
-    )
+    parts = rule, risk, multipliers, witness, caps
+    return RestrictedBayes(scalar(weights @ risk), *parts, problem.states, problem.wording)
 
 
 def _solved(program: Program) -> Solution:

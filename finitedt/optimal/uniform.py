@@ -10,11 +10,12 @@ from functools import cache
 
 import numpy as np
 
-from ..model.numbers import Array, dot, keep_positive, like
+from ..model.extended import Extended
+from ..model.kernels import Dense, batches, expect_extended, weigh_extended
+from ..model.numbers import Array
 from ..programs.program import RTOL
 from .level import Level, Optimum, compare, follows
 
-_BLOCK = 2**20
 _FIRST_STATES = 32
 _MAX_SINGLES = 8
 _MAX_TIES = 100
@@ -40,6 +41,11 @@ def uniformly_most_powerful(level: Level, maximin: Optimum) -> Optimum | None:
     return candidate
 
 
+def is_uniformly_most_powerful(level: Level, best: Optimum) -> bool:
+    """Whether an optimum against some mixture has the most power in each state too."""
+    return _Search(level).failure(best) is None
+
+
 class _Search:
     def __init__(self, level: Level) -> None:
         self.level, self.hypotheses = level, level.hypotheses
@@ -48,8 +54,9 @@ class _Search:
     def failure(self, candidate: Optimum) -> int | None:
         """A state of the alternative in which some test has more power, if there is one."""
         test, nulls = candidate.test, self.hypotheses.nulls
-        misses = self.hypotheses.problem.experiment.kernel.expect(test)[nulls:, 0]
-        left = nulls + np.argsort(-misses, kind="stable")[: np.count_nonzero(misses)]
+        misses = expect_extended(self.hypotheses.problem.experiment.kernel, test[:, :1])[nulls:, 0]
+        left = np.argsort(-misses.scaled(), kind="stable")
+        left = nulls + left[misses.positive[left]]
         # Where no test is uniformly best, a few states nearly always show it.
         few = self._failure_among(left[:_FIRST_STATES], candidate)
         return self._failure_among(left[_FIRST_STATES:], candidate) if few is None else few
@@ -71,9 +78,10 @@ class _Search:
     def falls_short(self, test: Array, pool: list[int]) -> bool:
         """Whether the pool's states have clearly more power under their own best tests."""
         laws = self.hypotheses.laws(np.array(pool))
-        ours = dot(laws, test).sum(axis=0)
-        theirs = sum(dot(law, self.best(state).test) for law, state in zip(laws, pool))
-        side = int(ours.argmin())
+        tests = np.stack([self.best(state).test for state in pool])
+        chances = (laws.sum(axis=0)[:, None] * test).sum(axis=0)
+        ours, theirs = chances.beside((laws[..., None] * tests).sum(axis=1).sum(axis=0))
+        side = int(chances.scaled().argmin())
         gap = (ours - theirs)[side] * (1 - 2 * side)
         return bool(gap > (0 if self.hypotheses.problem.exact else 10 * RTOL * ours[side]))
 
@@ -82,39 +90,39 @@ class _Search:
         if not len(states):
             return states
         left = []
-        for part in np.array_split(states, 1 + len(states) * len(test) // _BLOCK):
+        for part in (states[batch] for batch in batches(len(states), len(test))):
             laws, open_ = self.hypotheses.laws(part), np.ones(len(part), dtype=bool)
-            with np.errstate(all="ignore"):
-                for null in self._guesses(test, laws, tight, proof):
-                    open_ &= ~(follows(test, laws, null) & (null < np.inf).all(axis=1))
-                    if not open_.any():
-                        break
+            for null in self._guesses(test, laws, tight, proof):
+                open_ &= ~follows(test, laws, null)
+                if not open_.any():
+                    break
             left.append(part[open_])
         return np.concatenate(left)
 
-    def _guesses(self, test: Array, laws: Array, tight: Array, proof: Optimum) -> Iterator[Array]:
+    def _guesses(
+        self, test: Array, laws: Extended, tight: Array, proof: Optimum
+    ) -> Iterator[Extended]:
         """Weighted tight nulls, `[state, observation]`, for each of the laws."""
-        weights = proof.weights[: len(tight)]
-        support = np.flatnonzero((weights > 0) & tight)
+        weights = Extended.like(proof.solution.weights[: len(tight)], test)
+        support = np.flatnonzero(weights.positive & tight)
         if len(support) > 1:
             nulls = self.hypotheses.laws(support)
-            yield _stretched(test, laws, _mixed_laws(weights[support], nulls))
+            yield _stretched(test, laws, _mixed_laws(weights[None, support], nulls)[0])
             ties = (compare(*self.level.mixtures(proof)) == 0) | (test > 0).all(axis=1)
-            ties = np.flatnonzero(ties & (nulls > 0).any(axis=0))[:_MAX_TIES]
+            ties = np.flatnonzero(ties & nulls.positive.any(axis=0))[:_MAX_TIES]
             yield from _fitted(laws, nulls, ties)
-        singles = np.flatnonzero(tight)[np.argsort(-weights[tight], kind="stable")]
+        singles = np.flatnonzero(tight)[np.argsort(-weights[tight].scaled(), kind="stable")]
         for null in self.hypotheses.laws(singles[:_MAX_SINGLES]):
             yield _stretched(test, laws, null)
 
 
-def _stretched(test: Array, laws: Array, null: Array) -> Array:
+def _stretched(test: Array, laws: Extended, null: Extended) -> Extended:
     """For each law, the least multiple of the null that covers it wherever the test accepts."""
-    accepted = (test[:, 0] > 0) & (null > 0)
-    factors = (laws[:, accepted] / null[accepted]).max(axis=1, keepdims=True, initial=0)
-    return _mixed_laws(like(factors, null), null[None])
+    accepted = test[:, 0] > 0
+    return (laws[:, accepted] / null[accepted]).max(axis=1, keepdims=True) * null
 
 
-def _fitted(laws: Array, nulls: Array, ties: Array) -> Iterator[Array]:
+def _fitted(laws: Extended, nulls: Extended, ties: Array) -> Iterator[Extended]:
     """For each law, the weighted null that equals it at the ties, if they determine one."""
     if not len(nulls) <= len(ties) or len(nulls) > _MAX_SINGLES:
         return
@@ -123,12 +131,11 @@ def _fitted(laws: Array, nulls: Array, ties: Array) -> Iterator[Array]:
     known, wanted = rationals(nulls[:, ties]), rationals(laws[:, ties].T)
     try:
         weights = as_fractions(solve(product(known, known.T), product(known, wanted)))
-        yield _mixed_laws(like(np.maximum(weights.T, 0), nulls), nulls)
-    except (ZeroDivisionError, OverflowError):
+    except ZeroDivisionError:
         return
+    yield _mixed_laws(Extended.like(np.maximum(weights.T, 0), nulls.mantissas), nulls)
 
 
-def _mixed_laws(weights: Array, laws: Array) -> Array:
-    """`weights @ laws`, in which nothing possible becomes impossible."""
-    possible = (weights > 0).astype(float) @ (laws > 0).astype(float) > 0
-    return keep_positive(dot(weights, laws), possible)
+def _mixed_laws(weights: Extended, laws: Extended) -> Extended:
+    """`weights @ laws`."""
+    return weigh_extended(Dense.of(laws), weights.T).T

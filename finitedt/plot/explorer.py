@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ..model.cells import read_count
-from ..model.labels import locate
+from ..model.matching import locate
 from .frames import Draw, Layered, Redrawn
 from .sliders import control, literal, reading, widgets
 from .style import row_size

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..model.labels import locate, quote
+from ..model.labels import quote
+from ..model.matching import locate
 from ..model.numbers import Array, floats
 from ..model.problem import Problem, require_problem
 from ..model.report import counted, show
@@ -68,7 +69,8 @@ def explore_loss(problem: Problem, prior: Any = None, *, cells: Any = None) -> E
         low, high, step = ranges[s]
         label = f"{show(problem.actions[a])} if {show(problem.states[s])}"
         sliders[f"loss_{s}_{a}"] = Slider(low, high, loss[s, a], step, literal(label))
-    original = _in_floats(problem, floats(problem.likelihood))
+    labels: dict[str, Any] = {"states": problem.states, "actions": problem.actions}
+    original = Problem(loss, problem.experiment, **labels)
 
     def draw(axes: list[Axes], **values: float) -> None:
         changed = loss.copy()
@@ -114,8 +116,7 @@ def _loss_range(loss: Array) -> tuple[float, float, float]:
 
 
 def _start(problem: Problem, prior: Any) -> Array:
-    count = len(problem.states)
-    return problem.prior([f"1/{count}"] * count if prior is None else prior)
+    return problem.prior("uniform" if prior is None else prior)
 
 
 def _cells(problem: Problem, cells: Any) -> list[tuple[int, int]]:

@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from ..model.labels import Labels, is_pandas, plain
 from ..model.numbers import Array, floats
 from ..model.problem import Problem, require_problem
-from ..model.rule import Rule
+from ..model.rule import IMPOSSIBLE, Rule
 from ..optimal.bayes import bayes
 from . import shapes
 from .style import COLOURS, PALETTE, label_ticks, legend, number, panels, rule_name, text
@@ -133,19 +133,36 @@ def rule(problem: Problem | Rule, rule: Any = None, *, ax: Axes | None = None) -
     else:
         raise ValueError("expected a Problem and a rule, or a Rule alone")
     ax = panels(size=(6.4, 3.6)) if ax is None else ax
-    width, height = shown.matrix.shape
+    (width, height), chances = shown.matrix.shape, shown.matrix * shown.decided[:, None]
     image = ax.imshow(
-        _pooled(floats(shown.matrix)).T, cmap=_CHANCES, vmin=0, vmax=1, origin="lower",
+        _pooled(floats(chances)).T, cmap=_CHANCES, vmin=0, vmax=1, origin="lower",
         aspect="auto", interpolation="nearest", extent=(-0.5, width - 0.5, -0.5, height - 0.5),
     )  # fmt: skip
     if width <= 8 and height <= 14:
-        _write_cells(ax, shown.matrix)
+        _write_cells(ax, chances)
     else:
         ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.03, 1)), label="probability")
+    _hatch_impossible(ax, shown.decided)
     label_ticks(ax.xaxis, shown.observations)
     label_ticks(ax.yaxis, shown.action_labels)
     ax.set(xlabel="observation", ylabel="action")
     return ax
+
+
+def _hatch_impossible(ax: Axes, decided: Array) -> None:
+    """Cover each run of observations at which the rule has no decision, and name the longest."""
+    runs = np.flatnonzero(np.diff(np.r_[True, decided, True])).reshape(-1, 2) - 0.5
+    if not len(runs):
+        return
+    style: dict[str, Any] = {"facecolor": "white", "edgecolor": "lightgrey", "hatch": "//"}
+    ax.broken_barh(
+        np.c_[runs[:, 0], np.diff(runs)].tolist(), (-0.5, np.ptp(ax.get_ylim())), **style
+    )
+    longest = runs[np.diff(runs).argmax()]
+    turn = 90 * (4 * np.ptp(longest) < len(decided))
+    ax.text(
+        longest.mean(), sum(ax.get_ylim()) / 2, IMPOSSIBLE, ha="center", va="center", rotation=turn
+    )
 
 
 def _pooled(matrix: Array) -> Array:

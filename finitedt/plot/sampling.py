@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import information
 from ..model.cells import read_count, read_nonnegative
+from ..model.experiment import read_experiment
 from ..model.numbers import floats, like
 from ..model.problem import Problem, require_problem
 from .style import COLOURS, PALETTE, legend, mark, number, panels
@@ -55,5 +56,9 @@ def value_of_information(
 
 
 def _worth(problem: Problem, prior: Any, n: int) -> information.ValueOfInformation:
-    sample = Problem.of(problem.loss, problem.experiment.repeat(n), problem.actions)
-    return information.value_of_information(sample, prior)
+    one = problem.experiment
+    total = one.family and one.family.total(n)
+    sample = read_experiment(total, one.states, exact=one.exact) if total else one.repeat(n)
+    return information.value_of_information(
+        Problem.of(problem.loss, sample, problem.actions), prior
+    )

@@ -11,8 +11,9 @@ import numpy as np
 from ..geometry import frontier, risk_set
 from ..model.counts import compositions
 from ..model.experiment import Experiment
-from ..model.kernels import Dense
-from ..model.labels import locate, read_labels
+from ..model.kernels import part_of
+from ..model.labels import read_labels
+from ..model.matching import locate
 from ..model.numbers import Array, above_least, floats, scaled
 from ..model.problem import Problem
 from ..model.report import counted
@@ -60,9 +61,9 @@ def projected(problem: Problem, rows: list[int]) -> Problem:
 
 @remembered
 def _projected(problem: Problem, *rows: int) -> Problem:
-    block = problem.experiment.kernel.block(np.array(rows), np.arange(len(problem.observations)))
+    part = part_of(problem.experiment.kernel, np.array(rows), np.arange(len(problem.observations)))
     states = tuple(problem.states[i] for i in rows)
-    experiment = Experiment.of(Dense(block), states, problem.observations)
+    experiment = Experiment.of(part, states, problem.observations)
     return Problem.of(problem.loss[list(rows)], experiment, problem.actions)
 
 

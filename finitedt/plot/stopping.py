@@ -64,10 +64,10 @@ def stopping_regions(
 
 def _decisions(policy: information.Policy, posterior: bool) -> tuple[Array, Array, Array]:
     """For each count that can occur: its draws, its height, and the action or -1 to draw again."""
-    likelihood, found, dots = policy.problem.likelihood, [], 0
+    kernel, found, dots = policy.problem.experiment.kernel, [], 0
     for draws in range(policy.horizon + 1):
         counts, stops, actions = policy.stage(draws)
-        possible = possible_counts(likelihood, counts).any(axis=0)
+        possible = possible_counts(kernel, counts).any(axis=0)
         heights = counts[:, -1]
         if posterior:
             if (dots := dots + len(counts)) > _MAX_DOTS:

@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..model.numbers import SLIGHT, Array, is_exact, like, scaled, scaled_product
+from ..model.extended import scaled_product
+from ..model.numbers import SLIGHT, Array, is_exact, like, scaled
 from ..model.progress import Progress
 from .arithmetic import plain
 from .masks import admissible_masks

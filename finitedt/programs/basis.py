@@ -45,7 +45,7 @@ class Basis:
 
     def __init__(self, program: Program, guess: Guess) -> None:
         region = program.region
-        self.loss, self.likelihood = rationals(program.loss), rationals(program.kernel.matrix)
+        self.loss, self.likelihood = rationals(program.loss), rationals(program.kernel.whole())
         self.caps, self.normals = rationals(program.caps), rationals(region.normals)
         self.limits, self.free = rationals(region.limits), region.equal
         self.hard = infinite(region.upper)

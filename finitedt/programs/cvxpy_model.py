@@ -5,8 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..model.numbers import floats
+from ..model.cells import read_probability
+from ..model.labels import quote
+from ..model.numbers import floats, like, shares
 from ..model.problem import Problem, require_problem
+from ..model.rule import Rule
+
+_FAR_FROM_ONE = 1e-2
+"""The least accurate of cvxpy's solvers misses an equality by about a tenth of this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +25,36 @@ class CvxpyModel:
     """An affine expression, `[state]`."""
     constraints: list[Any]
     """That each row of `rule` is a probability vector."""
+    problem: Problem
+
+    def to_rule(self, tolerance: float = 1e-6) -> Rule:
+        """The solver's value of `rule`, as a `Rule`.
+
+        A solver meets the constraints only roughly, so each row is scaled to sum to 1.
+
+        Parameters
+        ----------
+        tolerance : float
+            A probability under this is the solver's noise, and becomes 0.
+
+        Raises
+        ------
+        ValueError
+            If there is no solution yet, or if it is far from a rule.
+        """
+        least = read_probability(tolerance, "tolerance", np.zeros(0))
+        if (values := self.rule.value) is None:
+            raise ValueError(
+                "the model's rule has no value: solve a cvxpy problem in it first, and check that "
+                "its status is optimal"
+            )
+        for x in np.flatnonzero(~(abs(values.sum(axis=1) - 1) <= _FAR_FROM_ONE))[:1]:
+            raise ValueError(
+                f"the solution at observation {quote(self.problem.observations[x])} sums to "
+                f"{values[x].sum():.6g}, not 1; include model.constraints in the cvxpy problem"
+            )
+        kept = (values > least) | (values == values.max(axis=1, keepdims=True))
+        return self.problem.valid_rule(shares(like(values * kept, self.problem.loss), axis=1))
 
 
 def cvxpy_model(problem: Problem) -> CvxpyModel:
@@ -38,4 +74,5 @@ def cvxpy_model(problem: Problem) -> CvxpyModel:
         (len(problem.observations), len(problem.actions)), bounds=[0, 1], name="rule"
     )
     risk = cp.sum(cp.multiply(floats(problem.likelihood) @ rule, floats(problem.loss)), axis=1)
-    return CvxpyModel(rule, risk, [cp.sum(rule, axis=1) == np.ones(len(problem.observations))])
+    sums = cp.sum(rule, axis=1) == np.ones(len(problem.observations))
+    return CvxpyModel(rule, risk, [sums], problem)

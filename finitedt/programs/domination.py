@@ -9,10 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.kernels import Dense
+from ..model.extended import scaled_product
+from ..model.kernels import Dense, part_of, weigh_extended
 from ..model.numbers import FAINT, TIE, Array, scaled, shares
 from .polish import bayes_version, level_weights
-from .pricing import best_actions, move_effects
+from .pricing import best_actions, risk_signs
 from .program import Program, Region, Solution
 from .watch import Watch
 from .working_set import cold, grow
@@ -57,7 +58,7 @@ def hides_domination(program: Program, matrix: Array, witness: Array, deadline: 
     if len(seen) * len(witness) > _MAX_TIED_ENTRIES or _are_independent(program, tied, witness):
         return False
     loss, states = program.loss[:, actions], np.arange(len(witness))
-    kernel, barred = Dense(program.kernel.block(states, seen)), ~tied[np.ix_(seen, actions)]
+    kernel, barred = part_of(program.kernel, states, seen), ~tied[np.ix_(seen, actions)]
     part = Program(loss, kernel, program.caps, program.region, barred)
     even = _evened(part, matrix[np.ix_(seen, actions)], witness)
     sizes = np.zeros(len(witness))
@@ -80,7 +81,8 @@ def _are_independent(program: Program, tied: Array, witness: Array) -> bool:
     if not 0 < len(x) < min(len(witness), _MAX_TIED_ENTRIES / len(witness)):
         return not len(x)
     states = np.arange(len(witness))
-    effects = witness[:, None] * move_effects(program.loss, program.kernel, states, x, a, key[x])
+    gaps = program.loss[:, a] - program.loss[:, key[x]]
+    effects = scaled_product(witness[:, None], program.kernel.extended(states, x), gaps)
     effects /= abs(effects).sum(axis=0) + FAINT
     return bool(np.linalg.svd(effects, compute_uv=False)[-1] > 100 * TIE)
 
@@ -88,15 +90,17 @@ def _are_independent(program: Program, tied: Array, witness: Array) -> bool:
 def _evened(program: Program, matrix: Array, weights: Array) -> Program:
     """The program that improves on a rule, with equal masses and equal shares for its actions."""
     weights = scaled(weights)
-    marginal = program.kernel.weigh(weights[:, None])[:, 0]
-    kernel = Dense(program.kernel.matrix / np.maximum(marginal, FAINT))
+    marginal = weigh_extended(program.kernel, np.maximum(weights, FAINT)[:, None])[:, 0]
+    kernel = Dense.of(program.kernel.whole() / marginal)
     anchor = shares((matrix > 0).astype(float), axis=1)
     return replace(program, kernel=kernel, anchor=anchor, region=Region.between(weights))
 
 
 def _is_clear_domination(program: Program, matrix: Array) -> bool:
     excess, terms = program.excess(matrix)
-    return bool(np.all(excess <= TIE * terms) and np.any(excess < -_CLEAR * terms))
+    assert program.anchor is not None
+    harms = risk_signs(program.loss, program.kernel, matrix, program.anchor) > 0
+    return bool(np.any(excess < -_CLEAR * terms) and not harms.any())
 
 
 def _is_gainless(program: Program, solution: Solution) -> bool:

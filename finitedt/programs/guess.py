@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.numbers import Array
+from .pricing import posterior_scores
 from .program import Program, Solution
 
 _NEAR = 1e-8
@@ -26,7 +27,8 @@ class Guess:
 def suggested_vertex(program: Program, estimate: Solution) -> Guess:
     """The vertex that a float solution suggests. The weights decide what HiGHS could not see."""
     region, weights, matrix = program.region, estimate.weights, estimate.matrix
-    scores = program.scores(weights)
+    scores = posterior_scores(program.loss, program.kernel, weights)
+    scores = scores if program.barred is None else np.where(program.barred, np.inf, scores)
     least = scores.min(axis=1, keepdims=True)
     near = scores <= least + _NEAR * abs(least)
     key, rows = matrix.argmax(axis=1), np.arange(len(matrix))

@@ -8,10 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..model.kernels import may_meet
 from ..model.numbers import FAINT, TIE, Array
 from .domination import hides_domination
 from .errors import Infeasible
 from .polish import level_weights, polished
+from .pricing import risk_signs
 from .program import Program, Solution
 from .smoothing import can_smooth, cool
 from .subprogram import WorkingSet
@@ -120,6 +122,8 @@ def _proved(
     excess, margin = leeway(program, solution, rtol)
     if np.any((excess > margin) & np.isinf(region.upper)):
         return None
+    if program.kernel.underflows and _rests_on_underflow(program, solution, bound.weights):
+        return None
     slopes = np.where((excess > 0) & np.isfinite(region.upper), region.upper, region.lower)
     value = region.limits @ solution.relief + slopes @ excess
     size = max(abs(value), _fixed_cost(program, excess))
@@ -135,6 +139,20 @@ def _proved(
     return Solution(
         solution.matrix, bound.weights, solution.relief, signs, None if hidden else witness
     )
+
+
+def _rests_on_underflow(program: Program, solution: Solution, weights: Array) -> bool:
+    """Whether the value, or a hard cap, turns on probabilities that floats have lost."""
+    if program.anchor is not None:
+        return bool(
+            np.any(risk_signs(program.loss, program.kernel, solution.matrix, program.anchor) > 0)
+        )
+    gaps, kernel, region = program.gaps, program.kernel, program.region
+    terms, lost = program.excess(solution.matrix)[1], FAINT * abs(gaps).max(axis=1)
+    unseen = (terms < lost) & (may_meet(kernel, solution.matrix > 0) & (gaps > 0)).any(axis=1)
+    room = abs(region.normals) @ abs(solution.relief)
+    is_hard = np.isinf(region.upper) & (room < lost)
+    return bool(np.any(unseen & is_hard) or (unseen.any() and weights @ terms < weights @ lost))
 
 
 def _fixed_cost(program: Program, excess: Array) -> float:

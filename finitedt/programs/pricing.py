@@ -8,18 +8,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..model.kernels import Kernel
-from ..model.numbers import FAINT, TIE, Array, above_least, is_exact, scaled_product, sign
-
-_BLOCK = 2**20
-"""The most states times pairs of actions that are compared at once."""
+from ..model.extended import Extended, scaled_product
+from ..model.kernels import Kernel, batches
+from ..model.numbers import FAINT, TIE, Array, above_least, is_exact, sign
 
 _SCREEN = 1000
 """The screen's margin, in ties. It covers the rounding of a sum over millions of states."""
 
+_RARE = 1e-200
+"""Above this chance of an observation, what underflow takes from it is far below rounding."""
+
 _NEIGHBOURS = 8
 
-Order = Callable[[Array, Array], Array]
+Order = Callable[[Extended, Array], Array]
 """From likelihood columns and loss differences, `[state, pair]`, to a sign for each pair."""
 
 
@@ -36,34 +37,70 @@ def risk_difference(loss: Array, kernel: Kernel, rule: Array, other: Array) -> t
 
     It is summed over the moves from one rule to the other, so what they share costs no digits.
     """
-    states, changed = np.arange(len(loss)), np.flatnonzero((rule != other).any(axis=1))
-    shift, key = rule[changed] - other[changed], other[changed].argmax(axis=1)
-    shift[np.arange(len(key)), key] = 0
-    moves = np.argwhere(shift != 0)
+    states, (x, taken, dropped, amounts) = np.arange(len(loss)), _moves(rule, other)
     total, terms = np.zeros((2, len(states)), dtype=loss.dtype)
-    for part in np.array_split(moves, 1 + len(moves) * len(states) // _BLOCK):
-        i, action = part.T
-        parts = move_effects(loss, kernel, states, changed[i], action, key[i]) * shift[i, action]
+    for part in batches(len(x), len(states)):
+        parts = move_effects(loss, kernel, states, x[part], taken[part], dropped[part])
+        parts = parts * amounts[part]
         total, terms = total + parts.sum(axis=1), terms + abs(parts).sum(axis=1)
     return total, terms
+
+
+def risk_signs(loss: Array, kernel: Kernel, rule: Array, other: Array) -> Array:
+    """The sign of `risk_difference` in each state, with 0 for a tie, even where it underflows."""
+    if not kernel.underflows:
+        return sign(*risk_difference(loss, kernel, rule, other))
+    (x, taken, dropped, amounts), signs = _moves(rule, other), np.zeros(len(loss), dtype=np.int8)
+    for part in batches(len(loss), len(x)):
+        states = np.arange(len(loss))[part]
+        gaps = loss[states[:, None], taken] - loss[states[:, None], dropped]
+        terms = scaled_product(kernel.extended(states, x).T, gaps.T, amounts[:, None])
+        signs[part] = sign(terms.sum(axis=0), abs(terms).sum(axis=0))
+    return signs
+
+
+def _moves(rule: Array, other: Array) -> tuple[Array, Array, Array, Array]:
+    """Where two matrices differ: the observation, an action, the likeliest one, and the amount."""
+    changed = np.flatnonzero((rule != other).any(axis=1))
+    shift, likeliest = rule[changed] - other[changed], other[changed].argmax(axis=1)
+    shift[np.arange(len(changed)), likeliest] = 0
+    i, action = np.nonzero(shift != 0)
+    return changed[i], action, likeliest[i], shift[i, action]
+
+
+def posterior_scores(loss: Array, kernel: Kernel, weights: Array) -> Array:
+    """`[observation, action]`: the weighted regret, times a positive number for each observation.
+
+    That number lifts an observation whose weighted likelihood has underflowed back into range.
+    """
+    regret = above_least(loss)
+    scores = kernel.weigh(weights[:, None] * regret)
+    if kernel.underflows:
+        states, sizes = np.flatnonzero(weights), abs(weights)
+        rare = np.flatnonzero(kernel.weigh(sizes[:, None])[:, 0] <= _RARE * sizes.max())
+        for part in batches(len(rare), len(states)):
+            joint = scaled_product(weights[states, None], kernel.extended(states, rare[part]))
+            scores[rare[part]] = (joint * sizes.max()).T @ regret[states]
+    return scores
 
 
 def best_actions(
     loss: Array, kernel: Kernel, weights: Array, barred: Array | None = None
 ) -> tuple[Array, Array]:
     """One best action at each observation, and the mask `[observation, action]` of all of them."""
-    scores = kernel.weigh(weights[:, None] * above_least(loss)).T
+    scores = posterior_scores(loss, kernel, weights).T
     if barred is not None:
         scores[barred.T] = np.inf
     bound = scores.min(axis=0)
     if not is_exact(loss):
-        bound = bound * (1 + _SCREEN * TIE) + FAINT
+        lost = abs(weights).max() * np.ptp(loss) if kernel.underflows else 1
+        bound = bound * (1 + _SCREEN * TIE) + FAINT * max(lost, 1)
     tied = (scores <= bound).T
     choice = _last(tied)
     if not is_exact(loss):
         states = np.flatnonzero(weights)
 
-        def order(columns: Array, differences: Array) -> Array:
+        def order(columns: Extended, differences: Array) -> Array:
             terms = scaled_product(weights[states, None], columns, differences)
             return sign(terms.sum(axis=0), abs(terms).sum(axis=0))
 
@@ -79,8 +116,8 @@ def undominated_choice(loss: Array, kernel: Kernel, tied: Array, states: Array) 
     the rule. Only entries of the loss are compared, so rounding plays no part.
     """
 
-    def order(columns: Array, differences: Array) -> Array:
-        signs = np.where(columns > 0, sign(differences, abs(differences)), 0)
+    def order(columns: Extended, differences: Array) -> Array:
+        signs = np.where(columns.positive, sign(differences, abs(differences)), 0)
         return np.asarray(signs[(signs != 0).argmax(axis=0), np.arange(signs.shape[1])])
 
     left = tied.copy(order="K")
@@ -151,9 +188,8 @@ def _compare(
     second: Array,
 ) -> Array:
     """At each of these observations, 1 if the first action is worse and -1 if it is better."""
-    signs, step = np.zeros(len(seen), dtype=np.int8), max(_BLOCK // max(len(states), 1), 1)
-    for start in range(0, len(seen), step):
-        part = slice(start, start + step)
+    signs = np.zeros(len(seen), dtype=np.int8)
+    for part in batches(len(seen), len(states)):
         differences = loss[states[:, None], first[part]] - loss[states[:, None], second[part]]
-        signs[part] = order(kernel.block(states, seen[part]), differences)
+        signs[part] = order(kernel.extended(states, seen[part]), differences)
     return signs

@@ -15,6 +15,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..model.extended import Extended
 from ..model.kernels import Dense, Kernel
 from ..model.numbers import Array, above_least, floats, full, infinite, is_exact, scaled
 from .pricing import risk_difference
@@ -122,7 +123,7 @@ class Program:
         upper[unlimited] = np.inf
         region = Region(lower, upper, floats(region.normals / sizes), limits, region.equal)
         anchor = None if self.anchor is None else floats(self.anchor)
-        kernel = Dense(floats(self.kernel.matrix))
+        kernel = Dense.of(Extended.rounded(self.kernel.matrix))
         return Program(scaled(loss), kernel, np.zeros(len(loss)), region, self.barred, anchor)
 
 

@@ -43,7 +43,7 @@ class Simplex:
         self.noise = self.basis.tolerance
         self.bland = False
         self.regret = scaled(above_least(program.loss))
-        self.columns = scaled(program.kernel.matrix, axis=0)
+        self.columns = scaled(program.kernel.whole().scaled(axis=0), axis=0)
         self.peaks = scaled(program.kernel.peaks)
 
     def run(self, watch: Watch) -> Change:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..model.extended import MAX_FRACTION_BITS
 from ..model.numbers import is_exact
 from .domination import find_witness
 from .errors import Infeasible
@@ -41,7 +42,11 @@ def solve(program: Program, rtol: float = RTOL, watch: Watch | None = None) -> S
 def is_small(program: Program) -> bool:
     """Whether exact pivoting is cheap enough to finish a float program to rounding."""
     states, observations, actions = program.shape
-    return states * observations * actions <= 20_000 and min(states, observations * actions) <= 40
+    if states * observations * actions > 20_000 or min(states, observations * actions) > 40:
+        return False
+    return (
+        not program.kernel.underflows or program.kernel.whole().fraction_bits <= MAX_FRACTION_BITS
+    )
 
 
 def _estimate(

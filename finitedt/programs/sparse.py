@@ -5,7 +5,7 @@ answer is then read off the face that they found. Callers prove whatever comes b
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,10 +27,9 @@ _DOUBTS = (1, 1e-7)
 
 @dataclass(frozen=True, eq=False)
 class SparseProgram:
-    """Minimise `cost @ (x / column_units)` with `matrix @ x <= limits` and `x >= 0`.
+    """Minimise `cost @ x` with `matrix @ x <= limits` and `x >= 0`.
 
-    The matrix has `values` at `rows` and `columns`. With each row over its entry in `row_units`
-    and x in `column_units`, all the data are of size 1 at most.
+    The matrix has `values` at `rows` and `columns`. All the data must be of size 1 at most.
     """
 
     cost: Array
@@ -38,30 +37,16 @@ class SparseProgram:
     columns: Array
     values: Array
     limits: Array
-    row_units: Array
-    column_units: Array
     links: int
     """How many rows, at the end, join the others, which have a block for each report."""
 
     def solutions(self) -> Iterator[tuple[Array, Array]]:
-        """Ever costlier tries at x and at the rows' prices, each price times its row's unit."""
-        size, unit = len(self.limits) * len(self.cost), self._in_units()
+        """Ever costlier tries at x and at the rows' prices."""
+        size = len(self.limits) * len(self.cost)
         if size > _SMALL:
-            yield from self._from_interior(unit)
+            yield from self._from_interior()
         if size <= _PIVOTABLE:
-            x, prices = minimize(unit.cost, unit._dense(np.arange(len(self.cost))), unit.limits)
-            yield x * self.column_units, prices
-
-    def _in_units(self) -> "SparseProgram":
-        row, column = self.row_units, self.column_units
-        values = self.values * column[self.columns] / row[self.rows]
-        return replace(
-            self,
-            values=values,
-            limits=self.limits / row,
-            row_units=row / row,
-            column_units=column / column,
-        )
+            yield minimize(self.cost, self._dense(np.arange(len(self.cost))), self.limits)
 
     def _dense(self, columns: Array) -> Array:
         """Some columns of the matrix, which goes on with a slack for each row."""
@@ -74,22 +59,22 @@ class SparseProgram:
         block[slacks - width, place[slacks]] = like(1, block).item()
         return block
 
-    def _from_interior(self, unit: "SparseProgram") -> Iterator[tuple[Array, Array]]:
+    def _from_interior(self) -> Iterator[tuple[Array, Array]]:
         from scipy import sparse
 
         from . import interior
         from .threads import one_blas_thread
 
         height, width = len(self.limits), len(self.cost)
-        matrix = sparse.csr_array((floats(unit.values), (self.rows, self.columns)), (height, width))
+        matrix = sparse.csr_array((floats(self.values), (self.rows, self.columns)), (height, width))
         matrix = sparse.hstack([matrix, sparse.eye_array(height)], format="csr")
-        limits = floats(unit.limits)
-        cost = np.r_[floats(unit.cost), np.zeros(height)]
+        limits = floats(self.limits)
+        cost = np.r_[floats(self.cost), np.zeros(height)]
         with one_blas_thread():
             x, y, reduced = interior.minimize(cost, matrix, limits, self.links)
         dust = x * (x <= reduced)
         swept = x - dust if abs(matrix @ dust).max() <= TIE else x
-        yield like(swept[:width], self.values) * self.column_units, like(-y, self.values)
+        yield like(swept[:width], self.values), like(-y, self.values)
         if is_exact(self.values):
             for doubt in _DOUBTS:
                 yield from self._on_face(x, y, np.flatnonzero(x > doubt * reduced))
@@ -104,13 +89,11 @@ class SparseProgram:
             )
         # The largest entries come first, and so absorb the corrections.
         used = used[np.argsort(-x[used], kind="stable")]
-        units = np.concatenate([self.column_units, self.row_units])[used]
         block, point = self._dense(used), full(width + height, 0, self.values)
-        point[used] = _solve_near(block, self.limits, fractions(x[used] * floats(units)))
+        point[used] = _solve_near(block, self.limits, fractions(x[used]))
         yield point[:width], fractions(-y)
-        cost = np.concatenate([self.cost, full(height, 0, self.cost)])[used] / units
-        prices = _solve_near(block.T, -cost, fractions(-y) / self.row_units)
-        yield point[:width], prices * self.row_units
+        cost = np.concatenate([self.cost, full(height, 0, self.cost)])[used]
+        yield point[:width], _solve_near(block.T, -cost, fractions(-y))
 
 
 def _solve_near(matrix: Array, target: Array, guess: Array) -> Array:

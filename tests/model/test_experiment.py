@@ -59,8 +59,6 @@ def test_what_cannot_be_held_is_refused():
     die = fdt.Experiment(np.full((2, 6), 1 / 6))
     with pytest.raises(ValueError, match="n is 1000.*limit"):
         die.repeat(1000)
-    with pytest.raises(ValueError, match="too improbable for floats"):
-        fdt.Experiment([[0.001, 0.999]]).repeat(200)
     arm = fdt.families.binomial(100, np.linspace(0, 1, 201))
     with pytest.raises(ValueError, match="past the limit"):
         np.asarray(arm.cross(arm))
