@@ -36,6 +36,7 @@ nav:
   - Learning and teaching:
       - course.md
       - teaching.md
+      - grading.md
       - writing-lessons.md
   - Reference:
       - reference.md

@@ -12,7 +12,7 @@ import nbformat
 
 from finitedt.teaching import workbook
 from finitedt.teaching.lessons import LESSONS, NOTEBOOKS
-from finitedt.teaching.notebooks import executed
+from finitedt.teaching.notebooks import executed, keep_going
 
 ROOT = Path(__file__).parents[1]
 PINNED_VARIANTS = 8
@@ -41,6 +41,7 @@ def run(name: str, figures: Path | None) -> None:
     notebook.metadata, notebook.nbformat_minor = nbformat.from_dict(METADATA), 5
     for number, cell in enumerate(notebook.cells):
         cell.id, cell.metadata = f"cell-{number}", {}
+    keep_going(notebook)
     nbformat.write(notebook, path)
 
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
@@ -51,6 +52,8 @@ def run(name: str, figures: Path | None) -> None:
         figures.mkdir(parents=True, exist_ok=True)
         for number, picture in enumerate(pictures, 1):
             (figures / f"{name}-{number}.png").write_bytes(base64.b64decode(picture))
+    if errors := [output for output in outputs if output.output_type == "error"]:
+        raise click.ClickException(f"a cell raised {errors[0].ename}: {errors[0].evalue}")
     if warnings := [output.text for output in outputs if output.get("name") == "stderr"]:
         raise click.ClickException(f"a cell wrote to stderr:\n{warnings[0]}")
 

@@ -8,6 +8,7 @@ from ..programs.errors import SolverError
 from .assign import assign
 from .course import course
 from .grade import grade
+from .gradescope import gradescope
 from .solve import solve
 
 
@@ -25,7 +26,7 @@ class _Commands(click.Group):
             raise click.ClickException(" ".join(str(error).splitlines())) from None
 
 
-@click.group(cls=_Commands, commands=[assign, course, grade, solve])
+@click.group(cls=_Commands, commands=[assign, course, grade, gradescope, solve])
 @click.version_option(package_name="finitedt")
 def main() -> None:
     """Solve finite statistical decision problems, and learn or teach them."""

@@ -1,21 +1,36 @@
 """`finitedt grade`: a gradebook, feedback pages and a summary, with no student's code run."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 import numpy as np
 
 from ..model.report import Grid, as_text, counted
 
+if TYPE_CHECKING:
+    from ..teaching.grading.manifests import Manifest
+    from ..teaching.grading.outputs import Outputs
+    from ..teaching.grading.papers import Paper
+    from ..teaching.grading.results import Result
+
 
 @click.command()
 @click.argument(
     "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
 )
-@click.argument("submissions", type=click.Path(exists=True, path_type=Path))
+@click.argument("submissions", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path),
     help="The gradebook.  [default: grades.csv, or results.json with --gradescope]",
+)  # fmt: skip
+@click.option(
+    "--column", metavar="TITLE",
+    help="The platform's column for the marks.  [default: the assignment's title]",
+)  # fmt: skip
+@click.option(
+    "--start-again", is_flag=True,
+    help="Forget the files that were graded before. Marks set by hand stay.",
 )  # fmt: skip
 @click.option("--gradescope", is_flag=True, help="Write only results.json, for one submission.")
 @click.option(
@@ -23,46 +38,81 @@ from ..model.report import Grid, as_text, counted
     help="For verifying one answer.  [default: 20]",
 )  # fmt: skip
 def grade(
-    folder: Path, submissions: Path, out: Path | None, gradescope: bool, seconds: float | None
-) -> None:
+    folder: Path, submissions: Path | None, out: Path | None, column: str | None,
+    start_again: bool, gradescope: bool, seconds: float | None,
+) -> None:  # fmt: skip
     """Mark SUBMISSIONS, a folder, zip or notebook, for the assignment in DIR.
 
-    Beside grades.csv go grades-summary.html, for you, and a page for each student, in
-    grades-feedback/.
+    They are added to those graded before, and all are verified again. A mark or a comment that you
+    write in grades.csv is kept; run this with no SUBMISSIONS to pass it on to the other reports.
+
+    Beside grades.csv go grades-import.csv, for your platform, grades-summary.html, for you, and a
+    page for each student, in grades-feedback/.
     """
+    from ..teaching.books import in_points
     from ..teaching.grading.gradescope import write_results
     from ..teaching.grading.manifests import read_manifest
+    from ..teaching.grading.outputs import Outputs
+    from ..teaching.grading.papers import read_papers
+    from ..teaching.grading.results import grade as grade_papers
+    from ..teaching.grading.uploads import uploads
     from ..teaching.grading.verifiers import TIME_LIMIT
 
-    if not gradescope:
-        _grade_class(folder, submissions, out or Path("grades.csv"), seconds or TIME_LIMIT)
+    if submissions is None and (gradescope or start_again):
+        raise click.UsageError("--gradescope and --start-again need SUBMISSIONS")
+    manifest, seconds = read_manifest(folder), seconds or TIME_LIMIT
+    if gradescope and submissions:
+        score = write_results(manifest, submissions, out := out or Path("results.json"), seconds)
+        click.echo(f"Wrote {out}: {in_points(score)} of {in_points(manifest.possible)}.")
         return
-    manifest, out = read_manifest(folder), out or Path("results.json")
-    score = write_results(manifest, submissions, out, seconds or TIME_LIMIT)
-    click.echo(f"Wrote {out}: {score} of {len(manifest.exercises)}.")
+    if not manifest.enrolled:
+        raise ValueError(f"every student of {folder} has been removed")
+    outputs = Outputs(manifest, folder, out or Path("grades.csv"))
+    outputs.take_edits()
+    ledger = outputs.ledger
+    if start_again:
+        ledger.papers = []
+    if submissions:
+        papers = read_papers(uploads(submissions, outputs.paths), manifest)
+        ledger.add(papers, manifest)
+        earlier = len(ledger.papers) - len(papers)
+        click.echo(
+            f"Added {counted(len(papers), 'file')} to {earlier} graded before.\n" * bool(earlier),
+            nl=False,
+        )
+    marked, unclaimed = grade_papers(manifest, ledger.papers, seconds=seconds)
+    # Again, since the gradebook may have been saved while the answers were verified.
+    outputs.take_edits()
+    if start_again:
+        ledger.inherited = {}
+    marked = outputs.with_earlier_marks(marked)
+    outputs.write(marked, unclaimed, column or manifest.title)
+    _account(manifest, outputs, marked, unclaimed, column or manifest.title)
 
 
-def _grade_class(folder: Path, submissions: Path, out: Path, seconds: float) -> None:
-    from ..teaching.grading import reports, results
-    from ..teaching.grading.manifests import read_manifest
-    from ..teaching.grading.outputs import Outputs
-    from ..teaching.grading.uploads import uploads
-
-    manifest = read_manifest(folder)
-    outputs = Outputs(manifest, out)
-    outputs.check()
-    ours = (folder, folder / "solutions", out, outputs.summary, outputs.feedback)
-    files = uploads(submissions, {path.resolve() for path in ours})
-    marked, unclaimed = results.grade(manifest, files, seconds=seconds)
-    outputs.write(marked, unclaimed)
+def _account(
+    manifest: "Manifest", outputs: "Outputs", marked: "list[Result]", unclaimed: "list[Paper]",
+    title: str,
+) -> None:  # fmt: skip
+    from ..teaching.grading import gradebooks, reports
 
     click.echo(f"{counted(len(marked), 'student')}: {reports.headcount(marked)}.")
-    missed = reports.misses(manifest, marked)
-    counts = np.array([[row[status] for status in reports.VERDICTS] for row in missed.values()])
-    table = Grid(list(missed), list(reports.VERDICTS), counts, "most missed first", len(missed))
-    click.echo(as_text([table]))
+    if missed := reports.misses(manifest, marked):
+        counts = np.array([[row[status] for status in reports.VERDICTS] for row in missed.values()])
+        table = Grid(list(missed), list(reports.VERDICTS), counts, "most missed first", len(missed))
+        click.echo(as_text([table]))
     if flagged := sum(bool(result.flags) for result in marked):
         click.echo(f"{counted(flagged, 'student')} flagged: see the summary.")
     if unclaimed:
         click.echo(f"{counted(len(unclaimed), 'file')} matched to nobody: see the summary.")
-    click.echo(f"Grades:   {out}\nSummary:  {outputs.summary}\nFeedback: {outputs.feedback}/")
+    for name, path in outputs.written.items():
+        if waiting := sum(name in result.waiting for result in marked):
+            click.echo(
+                f"{counted(waiting, 'written answer')} to mark before you import: see {path}"
+            )
+    for warning in gradebooks.cautions(manifest, marked):
+        click.echo(warning)
+    column = gradebooks.mark_column(manifest, title)
+    place = "the column" if column in manifest.headings else "a new column,"
+    click.echo(f"Grades:   {outputs.grades}\nImport:   {outputs.imports}, into {place} {column!r}")
+    click.echo(f"Summary:  {outputs.summary}\nFeedback: {outputs.feedback}/")

@@ -11,6 +11,8 @@ from .frames import Draw, Layered, Redrawn
 from .sliders import control, literal, reading, widgets
 from .style import row_size
 
+_VIEW = "application/vnd.jupyter.widget-view+json"
+
 # JupyterLab shows an error, and not the output's own PNG, for a widget whose kernel has gone.
 # So a still picture follows as an output of its own, and these rules show one of the two.
 _CAPTION = """<style>
@@ -84,8 +86,9 @@ class Explorer:
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
-        live = self.widget._repr_mimebundle_()
-        display({**live, "text/plain": repr(self)}, raw=True)
+        # Written out, because the method that gives this differs between ipywidgets 7 and 8.
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+        display({_VIEW: view, "text/plain": repr(self)}, raw=True)
         display(
             {"text/html": _CAPTION, "text/plain": "Run this cell to move the sliders."}, raw=True
         )

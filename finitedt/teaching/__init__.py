@@ -1,8 +1,8 @@
 """The course's exercises, and the kit for writing more."""
 
 from .answers import Answer
-from .books import Workbook, workbook
-from .definitions import Data, Exercise, Wrong, exercise
+from .books import Workbook, sheet, workbook
+from .definitions import Data, Exercise, Wrong, exercise, written
 from .draws import Draw
 from .statements import say
 from .tasks import Task
@@ -19,5 +19,7 @@ __all__ = [
     "Wrong",
     "exercise",
     "say",
+    "sheet",
     "workbook",
+    "written",
 ]

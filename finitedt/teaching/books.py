@@ -2,8 +2,9 @@
 
 import importlib
 import runpy
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,14 +15,24 @@ from ..model.labels import listing, quote
 from ..model.report import Grid, Part, Report
 from .definitions import Exercise
 from .lessons import LESSONS, topic
-from .tasks import Task
+from .records import dicts, read_notebook
+from .tasks import NOT_CHECKED, Task
+from .work.reading import Cell, Origin, Work, checked_work, with_typed_work
+from .work.session import saved_file, session
+
+_BY_HAND = "marked by hand"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Score(Report):
-    """The status of the latest answer to each exercise."""
+    """The status of the answer that counts for each exercise."""
 
     statuses: dict[str, str]
+    worth: Mapping[str, Decimal]
+    """The points of each exercise."""
+    unchecked: tuple[str, ...] = ()
+    """The exercises whose cells are filled in, and were not checked as they stand."""
+    remark: str = ""
 
     @property
     def score(self) -> int:
@@ -30,20 +41,44 @@ class Score(Report):
 
     @property
     def possible(self) -> int:
-        """The number of exercises."""
-        return len(self.statuses)
+        """The number of exercises, apart from those that are marked by hand."""
+        return sum(status != _BY_HAND for status in self.statuses.values())
+
+    @property
+    def points(self) -> Decimal:
+        """The points that the right answers earn."""
+        return self._points("right")
 
     def summary(self) -> list[Part]:
+        title, total = f"{self.score} of {self.possible} right", sum(self.worth.values(), Decimal())
+        if total != self.possible or self.points != self.score:
+            title += f", for {in_points(self.points)} of {in_points(total)} points"
+        if by_hand := self._points(_BY_HAND):
+            title += f", before the {in_points(by_hand)} that your instructor marks by hand"
         cells = np.array([[status] for status in self.statuses.values()], dtype=object)
-        table = Grid(list(self.statuses), ["status"], cells, "exercise", self.possible)
-        return [f"{self.score} of {self.possible} right", table]
+        table = Grid(list(self.statuses), ["status"], cells, "exercise", len(cells))
+        notes = [*(f"{name}: {NOT_CHECKED}" for name in self.unchecked), self.remark]
+        return [title, table, *filter(None, notes)]
+
+    def _points(self, status: str) -> Decimal:
+        return sum((self.worth[n] for n, s in self.statuses.items() if s == status), Decimal())
+
+
+def in_points(points: Decimal) -> str:
+    """3 or 2.5, with no zeros after the point."""
+    return f"{points.normalize():f}"
 
 
 class Workbook(Mapping[str, Task]):
-    """The tasks by name, in the lesson's order. Made by `workbook`."""
+    """The tasks by name, in order. Made by `workbook` or `sheet`."""
 
-    def __init__(self, lesson: str, tasks: dict[str, Task]) -> None:
+    def __init__(
+        self, lesson: str, tasks: dict[str, Task], worth: Mapping[str, Decimal] | None = None
+    ) -> None:
         self.lesson, self._tasks = lesson, tasks
+        self._worth = worth or dict.fromkeys(tasks, Decimal(1))
+        # From now on the kernel notes which cell holds which answer.
+        session()
 
     @property
     def versions(self) -> dict[str, int]:
@@ -51,9 +86,60 @@ class Workbook(Mapping[str, Task]):
         return {name: task.exercise.version for name, task in self.items()}
 
     def progress(self) -> Score:
-        """The score so far, from the answers checked since this workbook was made."""
+        """The score so far.
+
+        In a notebook it is read as a grader reads it, from the cells that were saved or have been
+        run since. Elsewhere it is from the latest check of each task.
+        """
+        if (live := session()) is not None:
+            return self._score(live.cells)
         verdicts = {name: task.verdict for name, task in self.items()}
-        return Score({n: "unanswered" if v is None else v.status for n, v in verdicts.items()})
+        return self._scored({name: v.status for name, v in verdicts.items() if v is not None})
+
+    def check_saved(self, path: str | PathLike[str] | None = None) -> Score:
+        """The score that the saved file earns, which is the one to hand in.
+
+        Parameters
+        ----------
+        path : path, optional
+            The notebook's file. JupyterLab and VS Code need none.
+        """
+        file = saved_file() if path is None else Path(path)
+        if file is None:
+            remark = (
+                "That is the score of the open notebook. To check a saved file, give its name: "
+                'book.check_saved("homework.ipynb").'
+            )
+            return replace(self.progress(), remark=remark)
+        try:
+            saved = self._score(dicts(read_notebook(file.read_bytes())["cells"]))
+        except ValueError as error:
+            raise ValueError(f"{file} cannot be read: {error}") from None
+        remark = f"That is the score of {file.name} as it was last saved."
+        if path is None and (now := self.progress()).statuses != saved.statuses:
+            remark += (
+                f" The cells that you have run have {now.score} right. If you have not saved "
+                "since, save now and run this cell again."
+            )
+        return replace(saved, remark=remark)
+
+    def _score(self, cells: Sequence[Cell]) -> Score:
+        origins = {
+            name: Origin(task.lesson, task.exercise.name, task.exercise.verify is None)
+            for name, task in self.items()
+        }
+        variant = next(iter(self.values())).variant
+        work = with_typed_work(checked_work(cells, origins)[0].get(variant, {}), cells, origins)
+        marked = {name: task.mark_work(work.get(name, Work())) for name, task in self.items()}
+        score = self._scored({name: mark.verdict.status for name, mark in marked.items()})
+        return replace(score, unchecked=tuple(n for n, m in marked.items() if m.is_unchecked))
+
+    def _scored(self, statuses: Mapping[str, str]) -> Score:
+        shown = {
+            name: _BY_HAND if task.exercise.verify is None else statuses.get(name, "unanswered")
+            for name, task in self.items()
+        }
+        return Score(shown, self._worth)
 
     def __getitem__(self, name: str) -> Task:
         if name not in self._tasks:
@@ -85,32 +171,72 @@ def workbook(
     >>> workbook("01_risk")["count_rules"].check(1).status
     'wrong'
     """
-    name, exercises = _load(lesson, source)
-    known = {(e.name, e.version): e for e in exercises}
-    if versions is None:
-        versions = {e.name: max(v for n, v in known if n == e.name) for e in exercises}
-    for wanted, version in versions.items():
-        if (wanted, version) not in known:
-            raise ValueError(f"{name} has no version {quote(version)} of {quote(wanted)}")
-    tasks = {n: Task(known[n, v], name, str(variant), solutions) for n, v in versions.items()}
-    return Workbook(name, tasks)
+    name, exercises = load(lesson, source)
+    versions = latest(exercises) if versions is None else versions
+    chosen = {n: _chosen(name, exercises, n, version) for n, version in versions.items()}
+    return Workbook(name, {n: Task(e, name, str(variant), solutions) for n, e in chosen.items()})
 
 
-def _load(lesson: str | PathLike[str], source: str | None) -> tuple[str, list[Exercise]]:
+def sheet(
+    title: str, exercises: Mapping[str, tuple[str, str, int, Any]], variant: str | int = 0, *,
+    solutions: bool = True, sources: Mapping[str, str] | None = None,
+) -> Workbook:  # fmt: skip
+    """Exercises from several lessons or files, with points. `finitedt assign` writes this call.
+
+    Parameters
+    ----------
+    title : str
+    exercises : mapping
+        From each task's name in the workbook to `(lesson, exercise, version, points)`.
+    variant, solutions
+        As for `workbook`.
+    sources : mapping, optional
+        The text of each Python file among the lessons.
+
+    Examples
+    --------
+    >>> sheet("Week 1", {"count": ("01_risk", "count_rules", 1, 3)}).progress().summary()[0]
+    '0 of 1 right, for 0 of 3 points'
+    """
+    lessons = {lesson for lesson, *_ in exercises.values()}
+    loaded, tasks = {lesson: load(lesson, (sources or {}).get(lesson)) for lesson in lessons}, {}
+    for key, (lesson, name, version, _) in exercises.items():
+        exercise = _chosen(*loaded[lesson], name, version)
+        tasks[key] = Task(exercise, loaded[lesson][0], str(variant), solutions, key)
+    return Workbook(title, tasks, {key: Decimal(str(item[3])) for key, item in exercises.items()})
+
+
+def latest(exercises: Sequence[Exercise]) -> dict[str, int]:
+    """The latest version of each exercise, in their order."""
+    return {e.name: max(o.version for o in exercises if o.name == e.name) for e in exercises}
+
+
+def members(lesson: str | PathLike[str], source: str | None) -> dict[str, Any]:
+    """What a lesson's module or an instructor's file defines."""
     if source is not None:
-        name, members = Path(lesson).stem, dict[str, Any](__name__=__name__)
-        exec(compile(source, lesson, "exec"), members)
-    elif lesson in LESSONS:
-        name = str(lesson)
-        members = vars(importlib.import_module(f"{__package__}.exercises.{topic(name)}"))
-    elif str(lesson).endswith(".py"):
-        name, members = Path(lesson).stem, runpy.run_path(str(lesson))
-    else:
-        raise ValueError(
-            f"lesson is {quote(lesson)}; expected a .py file or one of "
-            f"{listing(LESSONS, len(LESSONS))}"
-        )
-    exercises = [member for member in members.values() if isinstance(member, Exercise)]
+        names = dict[str, Any](__name__=__name__)
+        exec(compile(source, lesson, "exec"), names)
+        return names
+    if lesson in LESSONS:
+        return vars(importlib.import_module(f"{__package__}.exercises.{topic(str(lesson))}"))
+    if str(lesson).endswith(".py"):
+        return runpy.run_path(str(lesson))
+    raise ValueError(
+        f"lesson is {quote(lesson)}; expected a .py file or one of {listing(LESSONS, len(LESSONS))}"
+    )
+
+
+def load(lesson: str | PathLike[str], source: str | None = None) -> tuple[str, list[Exercise]]:
+    """The lesson's name, which seeds its problems, and all versions of its exercises."""
+    found = members(lesson, source).items()
+    exercises = [replace(e, name=e.name or name) for name, e in found if isinstance(e, Exercise)]
     if not exercises:
         raise ValueError(f"{lesson} defines no exercise")
-    return name, exercises
+    return Path(lesson).stem, exercises
+
+
+def _chosen(lesson: str, exercises: Sequence[Exercise], name: str, version: int) -> Exercise:
+    for exercise in exercises[::-1]:
+        if (exercise.name, exercise.version) == (name, version):
+            return exercise
+    raise ValueError(f"{lesson} has no version {quote(version)} of {quote(name)}")

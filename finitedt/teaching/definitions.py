@@ -1,6 +1,8 @@
 """An exercise: a seeded generator, a verifier, and the words that go with them."""
 
+import builtins
 import inspect
+import keyword
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,6 +12,8 @@ from .draws import Draw
 
 Data: TypeAlias = Mapping[str, Any]
 Verifier: TypeAlias = Callable[..., str]
+
+_TAKEN = {*dir(builtins), *keyword.kwlist, "answer", "book", "task", "fdt", "math", "np", "pd"}
 
 
 class Wrong(AssertionError):
@@ -29,7 +33,13 @@ class Exercise:
     code: str
     tolerance: Fraction
     generate: Callable[[Draw], Data]
-    verify: Verifier
+    verify: Verifier | None
+    """`None` for a written exercise, which is marked by hand."""
+
+
+def handle(name: str) -> str:
+    """The variable that holds an exercise in a notebook: its name, unless that is not free."""
+    return name if name.isidentifier() and name not in _TAKEN else f"task_{name}"
 
 
 def exercise(
@@ -65,3 +75,33 @@ def exercise(
         )
 
     return declare
+
+
+def written(
+    generate: Callable[[Draw], Data] | None = None, *, title: str, statement: str,
+    hints: Sequence[str] = (), solution: str = "", version: int = 1, name: str | None = None,
+) -> Exercise:  # fmt: skip
+    """An exercise that is answered in words, such as a proof, and is marked by hand.
+
+    Parameters
+    ----------
+    generate : function, optional
+        As for `exercise`, if each student is to have data of their own.
+    title, statement, hints : Markdown
+    solution : Markdown
+        A model answer, which only the instructor sees.
+    version : int
+    name : str, optional
+        By default, the name of the variable that holds the exercise.
+    """
+    if isinstance(hints, str):
+        raise ValueError(f"hints of {title!r} must be a list")
+    texts = inspect.cleandoc(statement), tuple(map(inspect.cleandoc, hints))
+    return Exercise(
+        name or "", version, title, *texts, inspect.cleandoc(solution), "", Fraction(0),
+        generate or _no_data, None,
+    )  # fmt: skip
+
+
+def _no_data(_: Draw) -> Data:
+    return {}

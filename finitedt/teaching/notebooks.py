@@ -1,7 +1,6 @@
 """Lessons as notebooks: read, worked and executed. Needs the `course` extra."""
 
 import copy
-import re
 from pathlib import Path
 
 import nbformat
@@ -13,8 +12,8 @@ from nbformat.v4 import new_markdown_cell
 
 from .books import Workbook, workbook
 from .lessons import LESSONS, source
+from .work import cells as exercise_cells
 
-_ANSWER_CELL = re.compile(r'task = book\["(\w+)"\]\n.*^task\.check\(answer\)\s*', re.S | re.M)
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -32,12 +31,9 @@ def blank(name: str) -> NotebookNode:
 
 
 def answered_in(cell: NotebookNode) -> str | None:
-    """The exercise that a cell answers.
-
-    Such a cell opens with `task = book["name"]` and ends with `task.check(answer)`.
-    """
-    match = _ANSWER_CELL.fullmatch(cell.source) if cell.cell_type == "code" else None
-    return match[1] if match else None
+    """The exercise that a cell answers, if it answers one."""
+    source = cell.source if cell.cell_type == "code" else ""
+    return next(iter(exercise_cells.answered_in(source, exercise_cells.named_in(source))), None)
 
 
 def worked(notebook: NotebookNode, book: Workbook) -> NotebookNode:
@@ -48,11 +44,20 @@ def worked(notebook: NotebookNode, book: Workbook) -> NotebookNode:
         if name := answered_in(cell):
             task = book[name]
             result.cells.append(new_markdown_cell(task.explanation, id=f"{cell.id}-solution"))
-            cell.source = f'task = book["{name}"]\n\n{task.exercise.code}\n\ntask.check(answer)'
+            cell.source = exercise_cells.answer_cell(name, task.worked_code)
+        elif written := cell.metadata.get("finitedt", {}).get("answers"):
+            cell.source = book[written].explanation
         if name or (cell.cell_type == "code" and "book.progress()" in cell.source):
             cell.outputs, cell.execution_count = [], None
         result.cells.append(cell)
     return result
+
+
+def keep_going(notebook: NotebookNode) -> None:
+    """Tag each code cell, so that an error in one does not stop Run All."""
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.metadata.tags = [exercise_cells.KEEP_GOING]
 
 
 def solved(name: str) -> NotebookNode:
@@ -61,7 +66,10 @@ def solved(name: str) -> NotebookNode:
 
 
 def executed(notebook: NotebookNode, folder: Path, timeout: int = 300) -> NotebookNode:
-    """A copy, run from top to bottom in `folder` by this interpreter. An error in a cell raises."""
+    """A copy, run from top to bottom in `folder` by this interpreter.
+
+    As in JupyterLab, an error stops the run, unless its cell is tagged to keep going.
+    """
     result = copy.deepcopy(notebook)
     client = NotebookClient(
         result,

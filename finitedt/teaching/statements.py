@@ -9,7 +9,7 @@ import numpy as np
 
 from ..model.labels import is_pandas, listing, quote
 from ..model.report import Grid, Part, Report, as_html, as_text, show
-from .definitions import Data, Exercise
+from .definitions import Data, Exercise, handle
 
 _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 
@@ -56,9 +56,17 @@ def filled(text: str, data: Data) -> str:
     return _PLACEHOLDER.sub(datum, text)
 
 
-def statement(exercise: Exercise, data: Data, *, markdown: bool) -> str:
-    """The title, the question, the data and the tolerance."""
-    blocks = [f"**{exercise.title}**", filled(exercise.statement, data)]
+def statement(exercise: Exercise, data: Data, key: str, *, markdown: bool) -> str:
+    """The title, the question, the data and the tolerance. `key` is its name in the workbook."""
+    blocks = [f"**{exercise.title}**", *question(exercise, data, markdown=markdown)]
+    return "\n\n".join(
+        [*blocks, f'{_terms(exercise, data)} In code, this is `{handle(key)} = book["{key}"]`.']
+    )
+
+
+def question(exercise: Exercise, data: Data, *, markdown: bool) -> list[str]:
+    """The paragraphs that pose the question and show the data."""
+    blocks = [filled(exercise.statement, data)]
     short = []
     for name, value in data.items():
         if name == "trials" or name.startswith("_"):
@@ -67,8 +75,12 @@ def statement(exercise: Exercise, data: Data, *, markdown: bool) -> str:
             blocks += [f"`task.{name}`", as_html(parts) if markdown else as_text(parts)]
         else:
             short.append(f"`task.{name} = {say(value)}`")
-    if short:
-        blocks.append(", ".join(short))
+    return [*blocks, ", ".join(short)] if short else blocks
+
+
+def _terms(exercise: Exercise, data: Data) -> str:
+    if exercise.verify is None:
+        return "Answer in words, in the text cell below. Your instructor marks this one."
     terms = (
         f"Tolerance: {say(exercise.tolerance)}."
         if exercise.tolerance
@@ -79,7 +91,7 @@ def statement(exercise: Exercise, data: Data, *, markdown: bool) -> str:
             f"Your function of `({', '.join(trials[0])})` is tried on the "
             f"{len(trials)} inputs in `task.trials`. {terms}"
         )
-    return "\n\n".join([*blocks, terms])
+    return terms
 
 
 def _tables(value: Any) -> list[Part]:

@@ -33,6 +33,15 @@ def decode(stored: Any) -> Any:
     return _Walk().decode(stored, 0)
 
 
+def is_blank(stored: Any) -> bool:
+    """Whether an encoded answer is `...` or `None`, or a list or dict of nothing else."""
+    if isinstance(stored, dict) and "pairs" in stored:
+        stored = [entry for _, entry in stored["pairs"]]
+    if isinstance(stored, list):
+        return bool(stored) and all(map(is_blank, stored))
+    return stored is None
+
+
 def bounded(number: Fraction) -> Fraction:
     """The number, unless it is too long to compute with."""
     if max(abs(number.numerator), number.denominator) >= 10**MAX_DIGITS:

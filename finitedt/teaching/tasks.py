@@ -3,43 +3,64 @@
 import copy
 import hashlib
 import json
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..model.labels import quote
 from ..model.report import Report
 from .answers import Answer
-from .definitions import Data, Exercise, Wrong
+from .definitions import Data, Exercise, Wrong, handle
 from .draws import Draw
 from .records import FORMAT, MIME_TYPE, Identity, Record
-from .statements import check_placeholders, filled, say, statement
-from .storage import decode, encode
+from .statements import check_placeholders, filled, question, say, statement
+from .storage import decode, encode, is_blank
 from .verdicts import Note, Status, Verdict
+from .work.reading import Work
+from .work.session import session
+
+NOT_CHECKED = "Its cell is filled in, but was not checked as it stands. Run that cell, and save."
+
+
+class Marked(NamedTuple):
+    """The verdict that counts for some work."""
+
+    verdict: Verdict
+    record: Record | None
+    """The answer that the verdict is about."""
+    is_unchecked: bool
+    """Whether a cell was filled in and not checked, and might have changed the verdict."""
 
 
 class Task:
     """Shows its statement. Its data are attributes: `task.problem`, `task.prior` and so on."""
 
-    def __init__(self, exercise: Exercise, lesson: str, variant: str, solutions: bool) -> None:
+    def __init__(
+        self, exercise: Exercise, lesson: str, variant: str, solutions: bool, key: str = ""
+    ) -> None:
+        """`key` is the task's name in its workbook, by default that of the exercise."""
         self.exercise, self.lesson, self.variant = exercise, lesson, variant
         self.verdict: Verdict | None = None
-        """The verdict on the latest answer checked."""
-        self._solutions, self._hints_given = solutions, 0
+        """The verdict on the latest answer checked; `None` if that was blank."""
+        self._key, self._solutions, self._hints_given = key or exercise.name, solutions, 0
 
     def check(self, answer: Any) -> Verdict:
         """The verdict, with its reason. In a notebook, the answer is stored in the output."""
-        record = self.record(answer)
-        if record is None:
-            verdict = Verdict("unanswered", "Fill in the ... and run again, or try task.hint().")
+        if self.exercise.verify is None:
+            raise ValueError(f"{self._key} is a written exercise: answer it in the text cell")
+        if (record := self.record(answer)) is None:
+            self.verdict = None
+            advice = self._worded("Fill in the ... and run again, or try task.hint().")
+            verdict = Verdict("unanswered", advice)
             verdict.publish()
             return verdict
-        self.verdict = self.mark(record)
-        self.verdict.publish({MIME_TYPE: record})
+        self.verdict, live = self.mark(record), session()
+        self.verdict.publish({MIME_TYPE: record if live is None else live.store(record)})
         return self.verdict
 
     def require(self, answer: Any) -> None:
@@ -51,17 +72,21 @@ class Task:
 
     def hint(self) -> Note:
         """One more hint at each call, after the earlier ones."""
-        hints = [filled(hint, self._data) for hint in self.exercise.hints]
+        hints = [self._worded(filled(hint, self._data)) for hint in self.exercise.hints]
         self._hints_given += 1
         given = enumerate(hints[: self._hints_given], 1)
-        return _note("\n\n".join(f"**Hint {i} of {len(hints)}.** {h}" for i, h in given))
+        about = f"for “{self.exercise.title}”"
+        texts = [f"**Hint {i} of {len(hints)} {about}.** {hint}" for i, hint in given]
+        return _note("\n\n".join(texts) or f"There is no hint {about}.")
 
     def solution(self) -> Note:
         """The worked solution, unless the workbook is an assignment."""
         if not self._solutions:
-            return _note("This assignment has no worked solutions. Try `task.hint()`.")
-        code = f"```python\n{self.exercise.code}\n```"
-        return _note(f"{self.explanation}\n\n{code}")
+            return _note(
+                self._worded("This assignment has no worked solutions. Try `task.hint()`.")
+            )
+        code = f"\n\n```python\n{self.worked_code}\n```" if self.exercise.code else ""
+        return _note(self.explanation + code)
 
     def close(self, given: Any, wanted: Any, scale: Any = 1) -> bool:
         """Whether two numbers, or all entries of two arrays, are within `scale * tolerance`."""
@@ -80,7 +105,7 @@ class Task:
         except (Exception, SystemExit) as error:
             content = {"failure": f"reading it raised {type(error).__name__}: {_short(error)}"}
         else:
-            if _is_blank(stored):
+            if is_blank(stored):
                 return None
             content = {"answer": stored}
         time = datetime.now(UTC).isoformat(timespec="microseconds")
@@ -94,7 +119,40 @@ class Task:
                 return Verdict("unreadable", f"The record's {key} is {found}, not {expected!r}.")
         if "answer" not in record:
             return Verdict("unreadable", _sentence(_short(record.get("failure", "no answer"))))
-        return _judged(lambda: self._verify(decode(record["answer"])))
+        verdict = _judged(lambda: self._verify(decode(record["answer"])))
+        return Verdict(verdict.status, self._worded(verdict.reason))
+
+    def mark_work(self, work: Work) -> Marked:
+        """The verdict on all that a notebook holds for this task.
+
+        A right answer that is typed as plain data counts. Otherwise the one checked last does.
+        """
+        if self.exercise.verify is None:
+            status: Status = "written" if work.text else "unanswered"
+            return Marked(Verdict(status, ""), None, False)
+        typed = None
+        if work.typed and "trials" not in self._data:
+            typed = {**self._identity, "answer": json.loads(work.typed)}
+            if (verdict := self.mark(typed)) or not work.record:
+                return Marked(verdict, typed, not verdict)
+        if work.record:
+            record = json.loads(work.record)
+            return Marked(self.mark(record), record, work.is_edited)
+        return Marked(
+            Verdict("unchecked" if work.is_edited else "unanswered", ""), None, work.is_edited
+        )
+
+    @property
+    def posed_question(self) -> str:
+        """The statement and the data, in Markdown, without what only a notebook needs."""
+        return self._worded("\n\n".join(question(self.exercise, self._data, markdown=True)))
+
+    @property
+    def worked_code(self) -> str:
+        """The solution's code, as it runs in a notebook."""
+        name, code = handle(self._key), self.exercise.code
+        is_taken = re.search(rf"(?<![\w.]){name}\b", code)
+        return re.sub(r"(?<![\w.])task\b", f'book["{self._key}"]' if is_taken else name, code)
 
     @property
     def tolerance(self) -> Fraction:
@@ -104,7 +162,8 @@ class Task:
     @property
     def explanation(self) -> str:
         """The prose of the worked solution, in Markdown."""
-        return f"**Solution.** {filled(self.exercise.solution, self._data)}"
+        text = self._worded(filled(self.exercise.solution, self._data))
+        return f"**Solution.** For “{self.exercise.title}”. {text}"
 
     @property
     def fingerprint(self) -> str:
@@ -128,6 +187,10 @@ class Task:
         name, version = self.exercise.name, self.exercise.version
         return Identity(FORMAT, self.lesson, name, version, self.variant)._asdict()
 
+    def _worded(self, text: str) -> str:
+        """Authors write `task.prior`. A notebook has many tasks, so each goes by its own name."""
+        return re.sub(r"(?<![\w.])task(?=\.\w)", handle(self._key), text)
+
     def _outputs(self, function: Any) -> Any:
         if function is None or function is ...:
             return None
@@ -149,6 +212,7 @@ class Task:
 
     def _verify(self, value: Any) -> Verdict:
         verify = self.exercise.verify
+        assert verify is not None, "a written exercise is marked by hand"
         if "trials" not in self._data:
             return _accepted(verify(self, Answer(value, self.tolerance)))
         trials = self.trials
@@ -166,7 +230,9 @@ class Task:
             return object.__getattribute__(self, name)
         if name not in self._data:
             names = ", ".join(f"task.{n}" for n in self._data if not n.startswith("_"))
-            raise AttributeError(f"this task has no {name}; its data are {names or 'none'}")
+            raise AttributeError(
+                f"this task has no {name}; its data are {self._worded(names) or 'none'}"
+            )
         # A copy, so that nothing a learner does to it changes the question.
         value = self._data[name]
         return value if isinstance(value, Report) else copy.deepcopy(value)
@@ -175,10 +241,10 @@ class Task:
         return [*super().__dir__(), *self._data]
 
     def __repr__(self) -> str:
-        return statement(self.exercise, self._data, markdown=False)
+        return self._worded(statement(self.exercise, self._data, self._key, markdown=False))
 
     def _repr_markdown_(self) -> str:
-        return statement(self.exercise, self._data, markdown=True)
+        return self._worded(statement(self.exercise, self._data, self._key, markdown=True))
 
 
 def _note(text: str) -> Note:
@@ -205,15 +271,6 @@ def _accepted(reason: object) -> Verdict:
     if not isinstance(reason, str):
         raise TypeError(f"it must raise Wrong or return a sentence, but returned {quote(reason)}")
     return Verdict("right", reason)
-
-
-def _is_blank(stored: Any) -> bool:
-    """Whether the answer is `...` or `None`, or a list or dict of nothing else."""
-    if isinstance(stored, dict) and "pairs" in stored:
-        stored = [entry for _, entry in stored["pairs"]]
-    if isinstance(stored, list):
-        return bool(stored) and all(map(_is_blank, stored))
-    return stored is None
 
 
 def _short(error: object) -> str:

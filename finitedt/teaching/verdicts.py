@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-Status: TypeAlias = Literal["right", "wrong", "unreadable", "unanswered", "unchecked"]
+Status: TypeAlias = Literal["right", "wrong", "unreadable", "unanswered", "unchecked", "written"]
 
 COLOURS: dict[Status, str] = {
     "right": "#009E73",
@@ -14,6 +14,7 @@ COLOURS: dict[Status, str] = {
     "unreadable": "#E69F00",
     "unanswered": "#999999",
     "unchecked": "#E69F00",
+    "written": "#0072B2",
 }
 _HEADINGS: dict[Status, str] = {
     "right": "Right.",
@@ -21,6 +22,7 @@ _HEADINGS: dict[Status, str] = {
     "unreadable": "Cannot read this.",
     "unanswered": "Not answered yet.",
     "unchecked": "Could not be checked.",
+    "written": "Marked by hand.",
 }
 
 
@@ -63,7 +65,7 @@ class Note(Message):
 
 @dataclass(repr=False)
 class Verdict(Message):
-    """True if the answer is right. `unchecked` means that the verifier itself failed."""
+    """True if the answer is right. `unchecked` means that no verifier came to an end on it."""
 
     status: Status
     reason: str

@@ -152,14 +152,14 @@ def grading(lesson="03_bayes", students=300):
     import zipfile
     from pathlib import Path
 
-    from finitedt.teaching.grading.assignments import assign
-    from finitedt.teaching.grading.rosters import Person
+    from finitedt.teaching.grading.rosters import Person, Roster
+    from finitedt.teaching.issuing.assignments import assign
     from finitedt.teaching.records import MIME_TYPE
 
     scratch = tempfile.TemporaryDirectory()
     folder = Path(scratch.name)
     roster = [Person(f"s{number:04}", "", "") for number in range(students)]
-    manifest = assign(lesson, roster, folder / "issued").manifest
+    manifest = assign([lesson], Roster(roster), folder / "issued").manifest
     with zipfile.ZipFile(folder / "export.zip", "w", zipfile.ZIP_DEFLATED) as export:
         for student in manifest.students:
             notebook = json.loads((folder / "issued" / f"{student.id}.ipynb").read_bytes())
@@ -167,7 +167,7 @@ def grading(lesson="03_bayes", students=300):
                 exec(task.exercise.code, names := {"task": task})
                 data = {MIME_TYPE: task.record(names["answer"])}
                 [cell] = [
-                    c for c in notebook["cells"] if f'= book["{task.exercise.name}"]' in c["source"]
+                    c for c in notebook["cells"] if f'["{task.exercise.name}"].check' in c["source"]
                 ]
                 cell["outputs"] = [{"output_type": "display_data", "data": data, "metadata": {}}]
             export.writestr(f"{student.id}_upload/homework.ipynb", json.dumps(notebook, indent=1))

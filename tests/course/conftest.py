@@ -1,6 +1,61 @@
+import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
+
+from jupyterlab_driver import eventually
+
+LAB_OPTIONS = [
+    "--no-browser",
+    "--allow-root",
+    "--ip=127.0.0.1",
+    "--port=0",
+    "--LabApp.extension_manager=readonly",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+]
+
+
+def write_json(path, content):
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps(content))
+
+
+@pytest.fixture
+def lab(page, tmp_path):
+    """A server for a user whose venv is not active and whose own python3 kernel is broken."""
+    home = tmp_path / "jupyter"
+    broken = {"argv": ["no-such-python"], "display_name": "Broken", "language": "python"}
+    write_json(home / "path/kernels/python3/kernel.json", broken)
+    settings = home / "settings/@jupyterlab"
+    write_json(
+        settings / "notebook-extension/tracker.jupyterlab-settings", {"windowingMode": "none"}
+    )
+    write_json(
+        settings / "apputils-extension/notification.jupyterlab-settings", {"fetchNews": "false"}
+    )
+    folders = {
+        "JUPYTER_PATH": "path", "JUPYTER_CONFIG_DIR": "config", "JUPYTER_DATA_DIR": "data",
+        "JUPYTER_RUNTIME_DIR": "runtime", "JUPYTERLAB_SETTINGS_DIR": "settings",
+        "JUPYTERLAB_WORKSPACES_DIR": "workspaces", "IPYTHONDIR": "ipython",
+    }  # fmt: skip
+    environment = os.environ | {name: str(home / folder) for name, folder in folders.items()}
+    command = [sys.executable, "-m", "finitedt", "course", *(f"--lab={o}" for o in LAB_OPTIONS)]
+    server = subprocess.Popen(
+        command, cwd=tmp_path, env=environment | {"PATH": os.defpath}, stdin=subprocess.DEVNULL
+    )
+
+    def announced():
+        assert server.poll() is None, "JupyterLab stopped"
+        return [json.loads(file.read_text()) for file in home.glob("runtime/jpserver-*.json")]
+
+    try:
+        yield eventually(announced)[0]
+    finally:
+        server.terminate()
+        server.wait(60)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Every lesson, as installed. `-k 03_bayes` selects one."""
 
+import ast
 import json
 import re
 
@@ -10,10 +11,15 @@ from finitedt.teaching import workbook
 from finitedt.teaching.lessons import LESSONS, NOTEBOOKS
 from finitedt.teaching.notebooks import answered_in, blank, executed, worked
 from finitedt.teaching.records import records
+from finitedt.teaching.work.cells import KEEP_GOING
 
 
 def outputs(notebook):
     return [output for cell in notebook.cells for output in cell.get("outputs", ())]
+
+
+def complaints(notebook):
+    return [o for o in outputs(notebook) if o.output_type == "error" or o.get("name") == "stderr"]
 
 
 def printed_score(notebook):
@@ -33,6 +39,7 @@ def test_it_is_shipped_executed_and_clean(name):
         assert output.output_type != "error" and output.get("name") != "stderr"
         text = json.dumps([output.get("text"), output.get("data", {}).get("text/plain")])
         assert not re.search(r" at 0x[0-9a-f]+|site-packages|/(tmp|home|Users)/", text)
+    assert all(c.metadata.tags == [KEEP_GOING] for c in notebook.cells if c.cell_type == "code")
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     assert set(re.findall(r"\]\((\w+)\.ipynb", prose)) <= set(NOTEBOOKS)
 
@@ -47,11 +54,23 @@ def test_it_shows_each_exercise_and_has_a_cell_for_the_answer(lesson):
     assert sum("image/png" in output.get("data", ()) for output in outputs(notebook)) >= 4
 
 
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_each_exercise_has_a_handle_that_nothing_else_takes(lesson):
+    code = [cell.source for cell in blank(lesson).cells if cell.cell_type == "code"]
+    nodes = [n for source in code if "book[" not in source for n in ast.parse(source).body]
+    targets = (t for node in nodes if not isinstance(node, ast.FunctionDef) for t in ast.walk(node))
+    taken = {t.id for t in targets if isinstance(t, ast.Name) and isinstance(t.ctx, ast.Store)}
+    taken |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    assert not taken & {"task", *workbook(lesson)}
+    for task in workbook(lesson).values():
+        assert not re.search(r"\btask\.\w", repr(task) + task.hint().text + task.solution().text)
+
+
 @pytest.mark.course
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_blank_it_runs_and_scores_nothing(name, tmp_path):
     notebook = executed(blank(name), tmp_path)
-    assert not [output.text for output in outputs(notebook) if output.get("name") == "stderr"]
+    assert not complaints(notebook)
     assert not list(records(notebook))
     if name in LESSONS:
         assert printed_score(notebook) == f"0 of {len(workbook(name))} right"
@@ -62,6 +81,7 @@ def test_blank_it_runs_and_scores_nothing(name, tmp_path):
 def test_worked_it_scores_everything(lesson, tmp_path):
     book = workbook(lesson)
     notebook = executed(worked(blank(lesson), book), tmp_path)
+    assert not complaints(notebook)
     saved = nbformat.reads(nbformat.writes(notebook), as_version=4)
     verdicts = {r["exercise"]: book[r["exercise"]].mark(r) for r in records(saved)}
     assert verdicts.keys() == book.keys()

@@ -91,7 +91,7 @@ def test_progress_counts_the_latest_answer():
     for answer in (..., right, ..., right[:1] * 2, right):
         book["crossing"].check(answer)
         scores.append(book.progress().score)
-    assert scores == [0, 1, 1, 0, 1]
+    assert scores == [0, 1, 0, 0, 1]
     assert repr(book.progress()).startswith("1 of 6 right")
 
 
@@ -106,7 +106,7 @@ def test_require_raises_for_other_graders():
 def test_hints_come_one_at_a_time_and_assignments_have_no_solutions():
     task = workbook("01_risk")["dominate"]
     assert [task.hint().text.count("**Hint") for _ in range(3)] == [1, 2, 2]
-    assert task.exercise.code in task.solution().text
+    assert task.worked_code in task.solution().text
     issued = workbook("01_risk", "a3f9", solutions=False)["dominate"]
     assert "no worked solutions" in issued.solution().text
 
@@ -141,7 +141,7 @@ def test_a_function_is_stored_as_its_outputs_and_cannot_change_its_inputs():
     assert task.record(sorted)["answer"] == [[1, 2], [3, 4]]
     assert task.check(emptying).status == "wrong"
     assert task.check(sorted)
-    assert "task.trials[1]:\n  xs = (4, 3)" in task.check(list).reason
+    assert "verify.trials[1]:\n  xs = (4, 3)" in task.check(list).reason
     assert "raised SystemExit" in task.check(sys.exit).reason
     assert "asks for a function" in task.check([1, 2]).reason
     assert task.check(lambda xs: ...).status == "unanswered"
@@ -176,7 +176,7 @@ def test_a_wrong_name_lists_the_right_ones():
         workbook("risk")
     with pytest.raises(KeyError, match="'crossing'"):
         workbook("01_risk")["cross"]
-    with pytest.raises(AttributeError, match=r"its data are task\.problem"):
+    with pytest.raises(AttributeError, match=r"its data are crossing.problem"):
         workbook("01_risk")["crossing"].prior  # noqa: B018
 
 

@@ -192,7 +192,7 @@ def _readings(draw: Draw) -> Data:
     """,
     hints=[
         "Change units, so that the centre is 0 and the variance is 1.",
-        "Apply the theorem's rule in those units, and change back.",
+        "There, $d$ readings $x$ are multiplied by $1 - (d - 2) / |x|^2$. Then change back.",
     ],
     solution="""
         Subtract the centre and divide by the standard deviation. That multiplies every loss by one

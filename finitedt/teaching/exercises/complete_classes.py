@@ -233,7 +233,8 @@ def _half_a_likelihood(draw: Draw) -> Data:
     title="Admissible, but no vertex",
     statement="""
         A monitor has four readings, whose probabilities for a healthy pump are `task.healthy`.
-        The losses are those of the lesson. Invent their four probabilities for a worn pump, so that
+        Running is the better action for a healthy pump, and servicing for a worn one. Invent the
+        readings' four probabilities for a worn pump, so that
         `task.rule` is admissible but is not a vertex of the risk set. The readings must tell the
         customer something, so your row may not equal the healthy one.
     """,
@@ -290,7 +291,8 @@ def _sensors(draw: Draw) -> Data:
     statement="""
         Write a function, without finitedt, that takes the probabilities of $n$ readings in each
         state, as arrays of fractions, and returns a list of at most $n + 1$ rules whose mixtures
-        are essentially complete. The losses are those of the lesson. A rule is a list of `"run"`
+        are essentially complete. Running is the better action for a healthy pump, and servicing
+        for a worn one. A rule is a list of `"run"`
         and `"service"`. A reading may be impossible in one state, but not in both.
     """,
     hints=[

@@ -104,7 +104,8 @@ def _guesses(draw: Draw) -> Data:
     _guesses,
     title="Bracket the value",
     statement="""
-        Write the function that returns the two ends of the bracket of Lemma 6.1, `(lower, upper)`,
+        The minimax value is at least a prior's least Bayes risk, and at most a rule's worst risk.
+        Write the function that returns these two bounds, `(lower, upper)`,
         without finitedt. Its arguments are NumPy arrays: `loss[state, action]`,
         `likelihood[state, observation]`, `prior[state]` and `rule[observation, action]`.
     """,

@@ -218,7 +218,8 @@ def _two_classes(draw: Draw) -> Data:
     _two_classes,
     title="When does the larger model pay?",
     statement="""
-        Least squares is fitted as in the lesson, but on 50 sites with noise of variance {{noise}}.
+        A predictor is fitted by least squares to the same number of labels at each of 50 equally
+        likely sites. The labels have independent noise of variance {{noise}}.
         One linear space has dimension {{small}}, and an approximation error of {{gap}}. Another has
         dimension {{large}}, and contains the conditional mean. What is the least number of labels
         at each site for which the larger space has a strictly lower expected risk?

@@ -237,7 +237,7 @@ def _test_alone(draw: Draw) -> Data:
     """,
     hints=[
         "Every reading is possible in both states, so the test cannot tell them apart for certain.",
-        "Read the theorem on uniformly best rules again. What must the two rows have in common?",
+        "A rule that is best in both states takes a best action in each. What must the rows share?",
     ],
     solution="""
         Every reading is possible in both states, so a rule that is best everywhere needs an action

@@ -277,7 +277,7 @@ def _two_rows(draw: Draw) -> Data:
         dimension 2, in a space of three states.
     """,
     hints=[
-        "By Proposition 2.6, the three steps from sleeping to heating must be linearly dependent.",
+        "For a flat set, the three steps from sleeping to heating must be linearly dependent.",
         "The steps are the likelihood's columns, with each row scaled. So look at its rank.",
     ],
     solution="""

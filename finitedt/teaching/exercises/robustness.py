@@ -153,7 +153,8 @@ def _capped(draw: Draw) -> Data:
     statement=r"""
         The owner wants the least Bayes risk under `task.prior`, among rules whose risk in a flood
         is at most {{cap}}. Answer with `(rule, multiplier)`: a best rule, and a $\lambda \ge 0$ on
-        the flood that proves it best by Theorem 7.4. Use fractions.
+        the flood that proves it best. That is, the rule must be Bayes once $\lambda$ is added to
+        the flood's prior weight, and must meet the cap exactly if $\lambda > 0$. Use fractions.
     """,
     hints=[
         r"Raise $\lambda$ from 0, and watch the Bayes rule for the weights $\pi + (0, \lambda)$.",

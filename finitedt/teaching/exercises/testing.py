@@ -90,7 +90,8 @@ def spend_the_level(task: Task, answer: Answer) -> str:
     _pair,
     title="One number that proves it",
     statement=r"""
-        Give a $k \ge 0$ for which the bound of Lemma 8.1, $k\alpha + \sum_x (q(x) - k p(x))^+$, is
+        With $p$ the null's law and $q$ the alternative's, no test of level $\alpha$ has more power
+        than $k\alpha + \sum_x (q(x) - k p(x))^+$. Give a $k \ge 0$ for which this bound is
         exactly the largest power at level {{alpha}}. Use a fraction.
     """,
     hints=[

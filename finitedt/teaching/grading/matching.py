@@ -5,11 +5,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
 from pathlib import PurePosixPath
 
 from .manifests import Student
 from .papers import Paper
+from .platforms import stamp
 
 Words = tuple[str, ...]
 _MAX_WORDS = 12
@@ -50,6 +50,11 @@ class Directory:
 
         A platform's folder or prefix comes before whatever the sender chose.
         """
+        stamped = stamp(path)
+        for said in map(words, stamped.senders if stamped else ()):
+            for start in range(len(said)):
+                if said[start:] in self._students:
+                    return self._students[said[start:]], True
         for depth, part in enumerate([*path.parent.parts, path.stem]):
             said = words(part.removesuffix(".zip"))
             for start in range(len(said)):
@@ -65,13 +70,12 @@ def sort_papers(
 ) -> tuple[list[Pile], list[Paper]]:
     """A pile for each student, and the files that are nobody's. `sender` overrides the paths."""
     piles, unclaimed = {s.variant: Pile(s) for s in students}, []
-    directory, wrapping = Directory(students), _wrapping(papers)
+    directory = Directory(students)
     for paper in papers:
-        inside = paper.path.parts[: len(wrapping)] == wrapping
-        path = PurePosixPath(*paper.path.parts[len(wrapping) :]) if inside else paper.path
+        path = PurePosixPath(*paper.path.parts[paper.wrapping :])
         named, signed = (sender, True) if sender else directory.senders(path)
         # Variants with answers come first; among them, the one that the notebook was set up with.
-        held = sorted({*paper.variants, *paper.answers}, key=lambda v: _claim(paper, v))
+        held = sorted({*paper.variants, *paper.work}, key=lambda v: _claim(paper, v))
         senders = [student.variant for student in named]
         own = [variant for variant in held if variant in senders or not senders]
         if own:
@@ -98,27 +102,22 @@ def words(text: str) -> Words:
     )
 
 
-def _wrapping(papers: list[Paper]) -> Words:
-    """The folders around a whole class's notebooks, whose names say nothing about a sender."""
-    notebooks = [paper for paper in papers if paper.variants]
-    if len({paper.variants[0] for paper in notebooks}) < 3:
-        return ()
-    levels = zip(*(paper.path.parent.parts for paper in notebooks))
-    return tuple(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
-
-
 def _claim(paper: Paper, variant: str) -> tuple[bool, int, str]:
     place = paper.variants.index(variant) if variant in paper.variants else len(paper.variants)
-    return variant not in paper.answers, place, variant
+    return variant not in paper.work, place, variant
 
 
 def _spellings(student: Student) -> Iterator[Words]:
-    yield from filter(None, map(words, (student.id, student.stem, student.email)))
-    name = words(student.name)[:_MAX_WORDS]
-    for turn in range(len(name) if len(name) > 1 else 0):
-        # "Ann Lee", "Lee, Ann" and "leeann".
-        yield name[turn:] + name[:turn]
-        yield ("".join(name[turn:] + name[:turn]),)
+    ids = student.id, student.stem, student.email, *student.other_ids
+    yield from filter(None, map(words, ids))
+    # Some platforms drop the apostrophe or the hyphen of a name, and others write a space for it.
+    for name in {
+        words(re.sub(marks, "", student.name))[:_MAX_WORDS] for marks in ("$", "['’]", "['’-]")
+    }:
+        for turn in range(len(name) if len(name) > 1 else 0):
+            # "Ann Lee", "Lee, Ann" and "leeann".
+            yield name[turn:] + name[:turn]
+            yield ("".join(name[turn:] + name[:turn]),)
 
 
 def _telling(spelling: Words) -> bool:

@@ -1,17 +1,17 @@
-"""The gradebook, the feedback pages and the summary, as text."""
+"""The pages: each student's feedback, the written answers, and the instructor's summary."""
 
-import csv
-import html
-import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from urllib.parse import quote as url
 
-from ..verdicts import COLOURS, Status
+from ..books import in_points
+from ..verdicts import Status
 from .manifests import Manifest
+from .markup import Html, markdown_html, page, table, tag
 from .papers import Paper
-from .results import STATUSES, Result
+from .results import STATUSES, Result, heading
+from .verifiers import Mark
 
-SIGNATURE = '<meta name="generator" content="finitedt grade">'
 VERDICTS: dict[Status, str] = {
     "right": "Right",
     "wrong": "Wrong",
@@ -19,57 +19,90 @@ VERDICTS: dict[Status, str] = {
     "unanswered": "Not answered",
     "unchecked": "Not checked",
 }
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 52em; margin: 2em auto;
-  padding: 0 1em; overflow-wrap: break-word }
-h1 { margin-bottom: 0 } h3 { margin: 0; font-size: 1em } p { margin: .4em 0; white-space: pre-wrap }
-section { border-left: 5px solid; background: #f7f7f7; margin: 1em 0; padding: .6em 1em }
-h3 span { float: right } code { font-size: .85em; color: #555 }
-table { border-collapse: collapse }
-td, th { text-align: left; vertical-align: top; padding: .25em 1.2em .25em 0;
-  border-bottom: 1px solid #ddd }
-""" + "".join(f".{status} {{ border-color: {colour} }}\n" for status, colour in COLOURS.items())
+_NOT_CHECKED = (
+    "This exercise's cell was filled in, but had not been checked as it stands when the notebook "
+    "was saved. Your instructor has been told."
+)
 
 
-def columns(exercises: Iterable[str] = ()) -> list[str]:
-    """The gradebook's header."""
-    return ["id", *exercises, "total", "possible", "status"]
-
-
-def gradebook(manifest: Manifest, results: Iterable[Result]) -> str:
-    """A row for each student. Its only text is ids, checked when issued, and our own words."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(columns(manifest.exercises))
-    for result in results:
-        points = [int(mark.status == "right") for mark in result.marks.values()]
-        writer.writerow([result.student.id, *points, result.total, len(points), result.label])
-    return text.getvalue()
+def verdict(mark: Mark) -> str:
+    """What a student is told about one answer, in plain text."""
+    word = VERDICTS.get(mark.status, "To be marked by your instructor")
+    return " ".join(filter(None, [f"{word}.", mark.reason, _NOT_CHECKED * mark.is_unchecked]))
 
 
 def feedback_page(manifest: Manifest, result: Result) -> str:
     """What one student is told. It names no classmate and gives no solution."""
-    student = result.student
+    student, hand = result.student, result.by_hand
     body = [
-        _tag("h1", f"{manifest.lesson.removesuffix('.py')}: {result.total} of {len(result.marks)}"),
-        _tag("p", f"{student.name} ({student.id})" if student.name else student.id),
-        _tag("p", result.explanation),
+        tag("h1", f"{manifest.title}: {in_points(result.total)} of {in_points(manifest.possible)}"),
+        tag("p", f"{student.name} ({student.id})" if student.name else student.id),
+        tag("p", result.explanation),
     ]
-    if "two files" in result.flags and result.paper:
-        body.append(_tag("p", "Several notebooks were found. These marks are for one of them."))
+    notes = {
+        "Several notebooks were found. These marks are for one of them.": "two files"
+        in result.flags,
+        "The total does not yet include your written answers.": bool(result.waiting),
+        "Your instructor set the total.": "total" in hand,
+    }
+    body += [tag("p", note) for note, holds in notes.items() if holds]
+    if "comment" in hand:
+        body.append(
+            tag("section", tag("h3", "From your instructor"), tag("blockquote", hand["comment"]))
+        )
     for name, mark in result.marks.items():
-        title = html.escape(manifest.titles[name])
-        heading = f"<h3>{title} {_tag('span', VERDICTS[mark.status])}</h3>"
-        answer = f"<p>Your answer: {_tag('code', mark.answer)}</p>" if mark.answer else ""
-        reason = _tag("p", mark.reason) if mark.reason else ""
-        body.append(f'<section class="{mark.status}">{heading}{reason}{answer}</section>')
-    return _page(f"Feedback for {student.id}", body)
+        points, worth = result.points[name], in_points(manifest.points[name])
+        score = f"{'?' if points is None else in_points(points)} of {worth}"
+        parts = [tag("h3", manifest.titles[name], tag("span", score)), Html(mark.statement)]
+        if mark.answer:
+            parts += [tag("h4", "Your answer"), Html(mark.answer)]
+        is_by_hand = heading(name) in hand
+        if not (is_by_hand and mark.status == "written"):
+            parts.append(tag("blockquote", verdict(mark)))
+        if is_by_hand:
+            parts.append(tag("p", tag("b", "Your instructor set this mark.")))
+        body.append(tag("section", *parts, class_="written" if is_by_hand else mark.status))
+    return page(f"Feedback for {student.id}", body)
+
+
+def written_page(manifest: Manifest, results: Sequence[Result], name: str) -> str:
+    """All the answers to one written exercise, for the instructor to mark."""
+    model, worth = manifest.book("0")[name], in_points(manifest.points[name])
+    answered = [result for result in results if result.marks[name].answer]
+    is_shared = len({result.marks[name].statement for result in answered}) <= 1
+    body = [
+        tag("h1", f"{manifest.title}: {manifest.titles[name]}"),
+        tag(
+            "p",
+            f"Write each mark, out of {worth}, in the gradebook's column ",
+            tag("code", heading(name)),
+            ", and grade again.",
+        ),
+    ]
+    if is_shared:
+        body.append(markdown_html(model.posed_question))
+        body += [markdown_html(model.explanation)] if model.exercise.solution else []
+    for result in answered:
+        student, mark, points = result.student, result.marks[name], result.points[name]
+        score = "to mark" if points is None else f"{in_points(points)} of {worth}"
+        parts = [tag("h3", f"{student.id} {student.name}", tag("span", score))]
+        if not is_shared:
+            task = manifest.book(student.variant)[name]
+            parts += [
+                Html(mark.statement),
+                markdown_html(task.explanation * bool(task.exercise.solution)),
+            ]
+        body.append(tag("section", *parts, Html(mark.answer), class_="written"))
+    if blank := [result.student.id for result in results if not result.marks[name].answer]:
+        body.append(tag("p", f"No answer from {', '.join(blank)}."))
+    return page(f"Answers to {name}", body)
 
 
 def misses(manifest: Manifest, results: Sequence[Result]) -> dict[str, Counter[Status]]:
-    """The verdicts on each exercise among graded notebooks, with the most missed first."""
-    graded = [result for result in results if result.status == "graded"]
-    counts = {name: Counter(r.marks[name].status for r in graded) for name in manifest.exercises}
+    """The verdicts on each verified exercise among graded notebooks, the most missed first."""
+    graded = [result for result in results if result.status == "graded" and result.paper]
+    names = [name for name, item in manifest.exercises.items() if not item.is_written]
+    counts = {name: Counter(r.marks[name].status for r in graded) for name in names}
     return dict(sorted(counts.items(), key=lambda entry: entry[1]["right"]))
 
 
@@ -80,55 +113,51 @@ def headcount(results: Iterable[Result]) -> str:
 
 
 def summary_page(
-    manifest: Manifest, results: Sequence[Result], unclaimed: Sequence[Paper], seal: str
-) -> str:
-    """What the instructor is told. `seal` identifies the gradebook that was written with it."""
+    manifest: Manifest, results: Sequence[Result], unclaimed: Sequence[Paper], seal: str,
+    feedback: str, written: Mapping[str, str],
+) -> str:  # fmt: skip
+    """What the instructor is told.
+
+    `seal` identifies the gradebook that was written with it. `feedback` is the folder of the
+    students' pages, and `written` has the page of each written exercise.
+    """
+
+    def link(result: Result) -> Html:
+        return tag("a", result.student.id, href=url(f"{feedback}/{result.student.stem}.html"))
+
+    def section(title: str, header: list[str], rows: Sequence[Sequence[object]]) -> str:
+        return tag("h2", title) + table(header, rows) if rows else ""
+
     missed = [
         [f"{manifest.titles[name]} ({name})", *(counts[status] for status in VERDICTS)]
         for name, counts in misses(manifest, results).items()
     ]
+    by_hand = [
+        [tag("a", manifest.titles[name], href=url(path)), sum(name in r.waiting for r in results)]
+        for name, path in written.items()
+    ]
     odd = [
-        [r.student.id, r.student.name, r.label, " ".join(_details(r))]
+        [link(r), r.student.name, " ".join([f"{r.label}.", *_details(r)])]
         for r in results
         if r.flags or r.status != "graded"
     ]
     strays = [[p.path, p.fault or "it holds no student's problems"] for p in unclaimed]
     marks = [
-        [r.student.id, r.student.name, r.total, r.paper.path if r.paper else ""] for r in results
+        [link(r), r.student.name, in_points(r.total), r.paper.path if r.paper else ""]
+        for r in results
     ]
     body = [
         f"<!-- {seal} -->",
-        _tag("h1", f"{manifest.lesson.removesuffix('.py')}: the class"),
-        _tag("p", f"{headcount(results)}."),
-        _table("Exercises, the most missed first", ["Exercise", *VERDICTS.values()], missed),
-        _table("To look at", ["Id", "Name", "Status", "Details"], odd),
-        _table("Files matched to nobody", ["File", "Why"], strays),
-        _table("Marks", ["Id", "Name", "Total", "File"], marks),
+        tag("h1", f"{manifest.title}: the class"),
+        tag("p", f"{headcount(results)}."),
+        section("Written answers", ["Exercise", "Still to mark"], by_hand),
+        section("Exercises, the most missed first", ["Exercise", *VERDICTS.values()], missed),
+        section("To look at", ["Id", "Name", "Details"], odd),
+        section("Files matched to nobody", ["File", "Why"], strays),
+        section("Marks", ["Id", "Name", "Total", "File"], marks),
     ]
-    return _page(f"Summary of {manifest.lesson}", body)
+    return page(f"Summary of {manifest.title}", body)
 
 
 def _details(result: Result) -> list[str]:
     return [*([] if result.status == "graded" else [result.explanation]), *result.flags.values()]
-
-
-def _table(title: str, header: list[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = ["".join(_tag("th", cell) for cell in header)]
-    lines += ["".join(_tag("td", cell) for cell in row) for row in rows]
-    table = "\n".join(f"<tr>{line}</tr>" for line in lines)
-    return f"{_tag('h2', title)}\n<table>\n{table}\n</table>" if rows else ""
-
-
-def _page(title: str, body: Iterable[str]) -> str:
-    head = [
-        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
-        SIGNATURE,
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        _tag("title", title),
-        f"<style>{_STYLE}</style>",
-    ]
-    return "\n".join([*head, *body, "</html>\n"])
-
-
-def _tag(name: str, content: object) -> str:
-    return f"<{name}>{html.escape(str(content))}</{name}>"

@@ -1,23 +1,33 @@
 """Each student's marks, status and flags."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
 
+from ..work.reading import Work
 from .manifests import Manifest, Student
 from .matching import Pile, sort_papers
-from .papers import Paper, read_paper
-from .uploads import Upload
+from .papers import Paper
+from .platforms import stamp
 from .verifiers import TIME_LIMIT, Job, Mark, verify_all
 
 STATUSES = {
-    "graded": "Each answer stored in the notebook was verified again.",
-    "no answers": "The notebook was run, but holds no checked answer to these problems.",
-    "never run": "The notebook was never run, or its outputs were cleared, so it holds no answers.",
+    "graded": "Each answer in the notebook was verified again.",
+    "no answers": "The notebook was run, but holds no answer to these problems.",
+    "never run": "The notebook was never run, or its outputs were cleared. It holds no answers.",
     "wrong notebook": "The notebook handed in is not the one issued to this student.",
     "unreadable": "The file handed in cannot be read",
     "missing": "No file was found for this student.",
 }
+COLUMNS = ("id", "name", "email", "total", "possible", "status", "comment", "key")
+"""The gradebook's columns beside the exercises'. A row's `key` says what it held when written."""
+
 _BLANK = Mark("unanswered", "")
+
+
+def heading(exercise: str) -> str:
+    """An exercise's column. One of format 1 may have a name that the gradebook also uses."""
+    return f"{exercise} (exercise)" if exercise in COLUMNS else exercise
 
 
 @dataclass(frozen=True)
@@ -28,20 +38,41 @@ class Result:
     status: str
     """One of `STATUSES`."""
     marks: dict[str, Mark]
+    earned: dict[str, Decimal | None]
+    """The points that the verifiers gave; `None` for a written answer."""
     paper: Paper | None
     """The file that the status is about."""
     flags: dict[str, str]
     """What the instructor should look at, with details that may name a classmate."""
+    by_hand: Mapping[str, str] = field(default_factory=dict)
+    """By column, what the instructor has written in the gradebook."""
 
     @property
-    def total(self) -> int:
-        """The number of right answers."""
-        return sum(mark.status == "right" for mark in self.marks.values())
+    def points(self) -> dict[str, Decimal | None]:
+        """The points that count; `None` while a written answer waits for its mark."""
+        hand = self.by_hand
+        return {
+            n: Decimal(hand[heading(n)]) if heading(n) in hand else p
+            for n, p in self.earned.items()
+        }
+
+    @property
+    def total(self) -> Decimal:
+        """Their sum, unless the instructor has set another."""
+        own = sum(filter(None, self.points.values()), Decimal())
+        return Decimal(self.by_hand.get("total", own))
+
+    @property
+    def waiting(self) -> list[str]:
+        """The written answers that have no mark yet."""
+        return [] if "total" in self.by_hand else [n for n, p in self.points.items() if p is None]
 
     @property
     def label(self) -> str:
-        """The status and the flags, in fixed words."""
-        return self.status + (f"; flagged: {', '.join(self.flags)}" if self.flags else "")
+        """The status and the flags, in fixed words, and the marks that are the instructor's."""
+        changed = [name for name in (*map(heading, self.marks), "total") if name in self.by_hand]
+        lists = {"flagged": list(self.flags), "to mark": self.waiting, "set by hand": changed}
+        return "; ".join([self.status, *(f"{k}: {', '.join(v)}" for k, v in lists.items() if v)])
 
     @property
     def explanation(self) -> str:
@@ -51,14 +82,13 @@ class Result:
 
 
 def grade(
-    manifest: Manifest, uploads: Iterable[Upload], *, seconds: float = TIME_LIMIT,
+    manifest: Manifest, papers: list[Paper], *, seconds: float = TIME_LIMIT,
     sender: list[Student] | None = None,
 ) -> tuple[list[Result], list[Paper]]:  # fmt: skip
-    """A result for each student, and the files that are nobody's."""
-    variants = {student.variant for student in manifest.students}
-    papers = [read_paper(upload, variants, manifest.exercises) for upload in uploads]
+    """A result for each student in the class, and the files that are nobody's."""
     piles, unclaimed = sort_papers(papers, manifest.students, sender)
-    jobs = [job for pile in piles for p in _contenders(pile) for job in _jobs(p, pile.student)]
+    piles = [pile for pile in piles if not pile.student.is_removed]
+    jobs = [job for pile in piles for p in _contenders(pile) for job in _jobs(p, pile, manifest)]
     marks = verify_all(manifest, list(dict.fromkeys(jobs)), seconds)
     return [_result(pile, manifest, marks) for pile in piles], unclaimed
 
@@ -66,34 +96,57 @@ def grade(
 def _contenders(pile: Pile) -> list[Paper]:
     """The files that may count, latest first. The best of them does.
 
-    Of files that the student is known to have sent, only the latest contends. Any other file may be
-    a classmate's copy, and so must not displace a better one.
+    A file that the student is known to have sent is put aside by a later one with answers. Any
+    other file may be a classmate's copy, and so must not displace a better one.
     """
-    signed = [paper for paper in pile.signed if paper.is_notebook]
     variant = pile.student.variant
-    ordered = sorted(
-        signed or pile.own, key=lambda p: (p.time(variant), not p.fault, p.was_run), reverse=True
+
+    def times(paper: Paper) -> tuple[str, str]:
+        stamped = stamp(paper.path)
+        return stamped.time if stamped else "", paper.time(variant)
+
+    def is_later(paper: Paper, other: Paper) -> bool:
+        # By the platform's clock if both have it, and otherwise by the last answer checked.
+        known = [(a, b) for a, b in zip(times(paper), times(other)) if a and b and a != b]
+        return variant in paper.work and bool(known) and known[0][0] > known[0][1]
+
+    signed = [paper for paper in pile.signed if paper.is_notebook]
+    standing = [paper for paper in signed if not any(is_later(other, paper) for other in signed)]
+    # Papers come in the order in which they were graded, and a stable sort keeps the newest first.
+    newest = (standing or signed or pile.own)[::-1]
+    return sorted(
+        newest, key=lambda p: (variant in p.work, *times(p), not p.fault, p.was_run), reverse=True
     )
-    return ordered[:1] if signed else ordered
 
 
-def _jobs(paper: Paper, student: Student) -> list[Job]:
-    answers = paper.answers.get(student.variant, {})
-    return [(student.variant, name, text) for name, (_, text) in answers.items()]
+def _jobs(paper: Paper, pile: Pile, manifest: Manifest) -> list[Job]:
+    variant = pile.student.variant
+    work = paper.work.get(variant, {})
+    return [(variant, name, work.get(name, Work())) for name in manifest.exercises]
 
 
 def _result(pile: Pile, manifest: Manifest, verified: dict[Job, Mark]) -> Result:
-    student = pile.student
+    def marks_of(paper: Paper) -> dict[str, Mark]:
+        return {job[1]: verified[job] for job in _jobs(paper, pile, manifest)}
 
-    def score(paper: Paper) -> int:
-        return sum(verified[job].status == "right" for job in _jobs(paper, student))
+    def earned(marks: dict[str, Mark]) -> dict[str, Decimal | None]:
+        return {
+            name: None
+            if mark.status == "written"
+            else manifest.points[name] * (mark.status == "right")
+            for name, mark in marks.items()
+        }
 
     marks = dict.fromkeys(manifest.exercises, _BLANK)
-    if paper := max(_contenders(pile), key=score, default=None):
-        marks |= {job[1]: verified[job] for job in _jobs(paper, student)}
+    if contenders := _contenders(pile):
+        paper: Paper | None = max(
+            contenders, key=lambda p: sum(filter(None, earned(marks_of(p)).values()))
+        )
+        marks = marks_of(paper) if paper else marks
     else:
         paper = max(pile.other, key=lambda p: (not p.fault, p.is_notebook), default=None)
-    return Result(student, _status(pile, paper), marks, paper, _flags(pile, paper, marks))
+    flags = _flags(pile, paper, marks)
+    return Result(pile.student, _status(pile, paper), marks, earned(marks), paper, flags)
 
 
 def _status(pile: Pile, paper: Paper | None) -> str:
@@ -101,19 +154,21 @@ def _status(pile: Pile, paper: Paper | None) -> str:
         return "missing"
     if paper.fault:
         return "unreadable"
-    if pile.student.variant in paper.answers:
+    work = paper.work.get(pile.student.variant, {})
+    if any(answer.record or answer.typed or answer.text for answer in work.values()):
         return "graded"
     if paper in pile.other:
         return "wrong notebook"
-    return "no answers" if paper.was_run or paper.answers or paper.has_strays else "never run"
+    has_records = any(answer.record for part in paper.work.values() for answer in part.values())
+    return "no answers" if paper.was_run or has_records or paper.has_strays else "never run"
 
 
 def _flags(pile: Pile, paper: Paper | None, marks: dict[str, Mark]) -> dict[str, str]:
     flags = {}
-    notebooks = [p for p in pile.own + pile.other if p.is_notebook]
-    if paper and len(notebooks) > 1:
-        rest = _some(str(p.path) for p in notebooks if p is not paper)
-        flags["two files"] = f"Counted {paper.path}, and not {rest}."
+    if paper and (rest := _rivals(pile, paper)):
+        flags["two files"] = f"Counted {paper.path}, and not {_some(rest)}."
+    if paper and (stamped := stamp(paper.path)) and stamped.is_late:
+        flags["late"] = f"The platform marked {paper.path} as late."
     if pile.borrowed:
         held = _some(f"{p.path} holds the problems of {other.id}" for p, other in pile.borrowed)
         flags["classmate's notebook"] = f"{held}."
@@ -122,11 +177,21 @@ def _flags(pile: Pile, paper: Paper | None, marks: dict[str, Mark]) -> dict[str,
         flags["handed in by another"] = f"It holds this student's problems, but {sent}."
     if paper and paper.has_strays and paper in pile.own:
         flags["other problems"] = f"{paper.path} has answers to problems that were not issued."
-    if unchecked := [f"{n}: {m.reason}" for n, m in marks.items() if m.status == "unchecked"]:
-        flags["unchecked answer"] = " ".join(unchecked)
+    if names := [name for name, mark in marks.items() if mark.is_unchecked]:
+        flags["cell not checked"] = f"Filled in, but not checked as it stands: {', '.join(names)}."
+    if failed := [
+        f"{n}: {m.reason}" for n, m in marks.items() if m.status == "unchecked" and m.reason
+    ]:
+        flags["unchecked answer"] = " ".join(failed)
     return flags
 
 
+def _rivals(pile: Pile, paper: Paper) -> list[str]:
+    """The student's other notebooks. A copy of this one, or an earlier save of it, is none."""
+    others = (p for p in pile.own + pile.other if p.is_notebook and p.digest != paper.digest)
+    return list(dict.fromkeys(str(p.path) for p in others if p.path != paper.path))
+
+
 def _some(phrases: Iterable[str], most: int = 5) -> str:
-    found = list(phrases)
+    found = list(dict.fromkeys(phrases))
     return "; ".join(found[:most]) + (f"; and {len(found) - most} more" if found[most:] else "")

@@ -1,6 +1,5 @@
 """Verifying answers in other processes, so that one that is too slow can be stopped."""
 
-import json
 import os
 import pickle
 import signal
@@ -18,10 +17,10 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from ...model.progress import Progress
-from ..statements import say
-from ..storage import decode
 from ..verdicts import Status
+from ..work.reading import Work
 from .manifests import Manifest, confirm
+from .markup import answer_html, markdown_html
 
 TIME_LIMIT = 20.0
 _ANSWERS_FOR_A_PROCESS = 200
@@ -29,17 +28,22 @@ _MAX_PROCESSES = 8
 _MAX_STALLS = 2
 _MAX_CHARACTERS = 2000
 
-Job = tuple[str, str, str]
-"""A variant, an exercise, and a record as JSON."""
+Job = tuple[str, str, Work]
+"""A variant, an exercise, and the work on it."""
 
 
 @dataclass(frozen=True)
 class Mark:
-    """A verdict, and the answer that it is about, in plain text."""
+    """A verdict, with what the student needs to follow it."""
 
     status: Status
     reason: str
+    """Plain text."""
     answer: str = ""
+    """HTML, like the statement."""
+    statement: str = ""
+    is_unchecked: bool = False
+    """Whether a cell was filled in and not checked."""
 
 
 def verify_all(manifest: Manifest, jobs: Sequence[Job], seconds: float) -> dict[Job, Mark]:
@@ -134,29 +138,23 @@ def serve() -> None:
     book = lru_cache(maxsize=1)(manifest.book)
     with suppress(EOFError):
         while True:
-            variant, name, text = pickle.load(requests)
+            variant, name, work = pickle.load(requests)
             try:
                 task = book(variant)[name]
-                confirm(task, students[variant])
+                confirm(name, task, students[variant])
+                statement = markdown_html(task.posed_question)
             except Exception as error:
                 _send(replies, str(error) or repr(error))
                 continue
             _send(replies, None)
-            record = json.loads(text)
-            verdict = task.mark(record)
-            _send(replies, Mark(verdict.status, _cut(verdict.reason), _cut(_shown(record))))
+            verdict, record, is_unchecked = task.mark_work(work)
+            shown = answer_html(record, work.text), statement
+            _send(replies, Mark(verdict.status, _cut(verdict.reason), *shown, is_unchecked))
 
 
 def _send(stream: IO[bytes], message: object) -> None:
     pickle.dump(message, stream)
     stream.flush()
-
-
-def _shown(record: dict[str, Any]) -> str:
-    try:
-        return say(decode(record["answer"]))
-    except (KeyError, ValueError):
-        return ""
 
 
 def _cut(text: str) -> str:

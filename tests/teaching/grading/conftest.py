@@ -8,7 +8,9 @@ from click.testing import CliRunner
 
 from finitedt.cli import main
 from finitedt.teaching.grading.manifests import read_manifest
+from finitedt.teaching.grading.rosters import Person
 from finitedt.teaching.records import MIME_TYPE
+from finitedt.teaching.work.cells import answer_cell
 
 
 class Class:
@@ -21,20 +23,42 @@ class Class:
 
     def assign(self, rows, *options, lesson="sums.py", fails=False):
         Path("roster.csv").write_text("\n".join(["id,name,email", *rows]), encoding="utf-8")
-        command = "assign", lesson, "--roster", "roster.csv", "--out", "hw"
+        command = "assign", *lesson.split(), "--roster", "roster.csv", "--out", "hw"
         return self.run(*command, *options, fails=fails)
 
     def grade(self, submissions="in", *options):
-        self.output = self.run("grade", "hw", submissions, *options)
-        with open("grades.csv", encoding="utf-8", newline="") as file:
-            return {row["id"]: (int(row["total"]), row["status"]) for row in csv.DictReader(file)}
+        self.output = self.run("grade", "hw", *filter(None, [submissions]), *options)
+        return {row["id"]: (float(row["total"]), row["status"]) for row in self.rows()}
+
+    def rows(self, path="grades.csv"):
+        with open(path, encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def edit(self, id, path="grades.csv", **cells):
+        """Change one student's cells in the gradebook."""
+        rows = [row | cells if row["id"] == id else row for row in self.rows(path)]
+        with open(path, "w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, dict.fromkeys([*rows[0], *cells]))
+            writer.writeheader()
+            writer.writerows(rows)
+
+    def task(self, id, name="add"):
+        manifest = read_manifest(Path("hw"))
+        [student] = [student for student in manifest.students if student.id == id]
+        return manifest.book(student.variant)[name]
+
+    def typed(self, id, content=None, **sources):
+        """The student's notebook with this code typed in the exercises' cells, and not run."""
+        notebook = json.loads(content or Path("hw", f"{id}.ipynb").read_bytes())
+        for name, code in sources.items():
+            [cell] = [c for c in notebook["cells"] if f'"{name}"].check' in c.get("source", "")]
+            cell["source"] = answer_cell(name, code)
+        return json.dumps(notebook).encode()
 
     def notebook(self, id, *answers, **changes):
         """The student's notebook after these answers to `add`. `True` stands for the right one."""
-        manifest = read_manifest(Path("hw"))
-        [student] = [student for student in manifest.students if student.id == id]
-        task = manifest.book(student.variant)["add"]
-        notebook = json.loads(Path("hw", f"{student.stem}.ipynb").read_bytes())
+        task = self.task(id)
+        notebook = json.loads(Path("hw", f"{Person(id, '', '').stem}.ipynb").read_bytes())
         for answer in answers:
             record = task.record(task.a + task.b if answer is True else answer) | changes
             outputs = [{"data": {MIME_TYPE: record, "text/plain": "Right."}}]

@@ -23,7 +23,7 @@ def test_a_notebook_has_the_lessons_pictures_and_no_secret(group):
         outputs = [o.get("data", {}) for cell in notebook.cells for o in cell.get("outputs", ())]
         assert any("image/png" in data for data in outputs)
         for task in workbook("01_risk").values():
-            code = json.dumps(task.exercise.code)[1:-1]
+            code = json.dumps(task.worked_code)[1:-1]
             assert code in key.read_text() and code not in issued.read_text()
 
 
@@ -32,6 +32,7 @@ def test_each_lesson_is_issued_with_the_students_variant_alone(group, lesson):
     group.assign(["s1"], lesson=lesson)
     [student], cells = read_manifest(Path("hw")).students, nbformat.read("hw/s1.ipynb", 4).cells
     [setup] = [c.source for c in cells if c.cell_type == "code" and "workbook(" in c.source]
+    assert not any(".ipynb)" in cell.source or "README.md" in cell.source for cell in cells)
     assert student.variant in setup and "solutions=False" in setup
     shown = [o.get("data", {}).get("text/markdown") for c in cells for o in c.get("outputs", ())]
     for task in workbook(lesson, student.variant).values():
@@ -43,12 +44,90 @@ def test_own_exercises_travel_in_the_notebook_without_their_solutions(group):
     text, names = Path("hw/s1.ipynb").read_text(), {}
     assert not any(secret in text for secret in ("Carry the one", "Multiply", "sum([", "x + x"))
     Path("sums.py").unlink()
-    for cell in json.loads(text)["cells"][1:]:
-        exec(cell["source"], names)
+    for cell in json.loads(text)["cells"]:
+        if cell["cell_type"] == "code":
+            exec(cell["source"], names)
     task = names["book"]["add"]
     assert task.fingerprint == read_manifest(Path("hw")).students[0].problems["add"]
     assert task.check(task.a + task.b) and "Count on" in task.hint().text
     assert "no worked solutions" in task.solution().text
+
+
+DECLARATION = 'code="answer = sum([task.a, task.b])"'
+
+
+@pytest.mark.parametrize(
+    ("definitions", "keyword"),
+    [
+        ('CODE = "answer = sum([task.a, task.b])"', "code=CODE"),
+        (
+            'import textwrap\nCODE = textwrap.dedent("  answer = sum([task.a, task.b])").strip()',
+            "code=CODE",
+        ),
+        ('START = "answer = su"\nCODE = START + "m([task.a, "\nCODE += "task.b])"', "code=CODE"),
+        (
+            'PAIR = "task.a, task.b"\ndef worked():\n    return f"answer = sum([{PAIR}])"',
+            "code=worked()",
+        ),
+        ('TEXTS = {"code": "answer = sum([task.a, task.b])"}', "**TEXTS"),
+    ],
+)
+def test_a_solution_kept_elsewhere_in_the_file_is_removed_too(group, definitions, keyword):
+    source = Path("sums.py").read_text().replace(DECLARATION, keyword)
+    Path("sums.py").write_text(source.replace("WORKED = ", f"{definitions}\nWORKED = "))
+    group.assign(["s1"], "--solutions")
+    assert "sum([add.a, add.b])" in Path("hw/solutions/s1.ipynb").read_text()
+    assert not any(secret in Path("hw/s1.ipynb").read_text() for secret in ("task.a, ", "= su"))
+
+
+def test_a_solution_that_cannot_be_removed_is_refused(group):
+    hidden = '**dict([("code", "".join(["ans", "wer = s", "um([task.a,", "task.b])"]))])'
+    Path("sums.py").write_text(Path("sums.py").read_text().replace(DECLARATION, hidden))
+    assert "cannot be taken out" in group.assign(["s1"], fails=True)
+    assert not Path("hw").exists()
+
+
+def test_a_sheet_picks_exercises_across_lessons_with_points(group):
+    picks = "03_bayes:in_the_trench 08_testing:threshold=3 14_prediction:threshold sums.py:add=0.5"
+    group.assign(["s1"], "--title", "Week *3*", lesson=picks)
+    notebook, names = nbformat.read("hw/s1.ipynb", 4), {}
+    nbformat.validate(notebook)
+    text = json.dumps(notebook)
+    assert notebook.cells[0].source.startswith(r"# Week \*3\*") and "(3 points)" in text
+    assert "answer = [..., ..., ...]" in text and "Double" not in text
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            exec(cell.source, names)
+    assert list(names["book"]) == ["in_the_trench", "threshold", "prediction_threshold", "add"]
+    assert names["prediction_threshold"].lesson == "14_prediction"
+    assert "“Add”" in names["add"].hint().text and "task" not in names
+    group.hand_in({"s1.ipynb": group.notebook("s1", True)})
+    assert group.grade() == {"s1": (0.5, "graded")} and group.rows()[0]["possible"] == "5.5"
+    assert "other exercises or points" in group.assign(["s1"], lesson=f"{picks}5", fails=True)
+    assert "1 new notebook" in group.assign(["s1", "s2"], lesson="")
+
+
+def test_the_list_of_exercises_can_be_pasted(group):
+    lines = group.run("assign", "--list").splitlines()
+    assert len(lines) == sum(len(workbook(lesson)) for lesson in LESSONS)
+    assert group.run("assign", "--list", "sums.py").split()[::2] == [
+        "sums.py:add",
+        "sums.py:double",
+    ]
+    group.assign(["s1"], lesson=" ".join(line.split()[0] for line in lines[::20]))
+    for choice, cause in ("01_risk:nope", "count_rules"), ("01_risk=-1", "points"):
+        assert cause in group.assign(["s1"], lesson=choice, fails=True)
+
+
+def test_a_student_can_be_removed_and_brought_back(group):
+    group.assign(["s1,Ann Lee", "s2"])
+    group.hand_in({"s1.ipynb": group.notebook("s1", True)})
+    group.grade()
+    assert "no student" in group.run("assign", "--out", "hw", "--remove", "s9", fails=True)
+    group.run("assign", "--out", "hw", "--remove", "Ann Lee")
+    assert list(group.grade(None)) == ["s2"] and len(group.rows("grades-import.csv")) == 1
+    assert "Back in the class" in group.assign(["s1", "s2"])
+    assert group.grade(None)["s1"] == (1, "graded")
 
 
 def test_assigning_again_only_adds(group):

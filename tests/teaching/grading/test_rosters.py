@@ -9,7 +9,7 @@ CLASS = [Person("007", "Zoë Müller", ""), Person("NA", "Li Na", "")]
 def read(tmp_path, content):
     path = tmp_path / "roster.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_roster(path)
+    return read_roster(path).people
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_a_roster_as_people_save_it_reads_as_a_clean_one(tmp_path, text):
         ("", "no row has a column headed id"),
         ("007,Ann\n008,Bo", "no row has a column headed id"),
         ("id,name\n", "no students"),
-        ("sid,username\n1,a", "could each be the id"),
+        ("id,name\n,Ann\n1,Bo\n=2,Cy\n1,Di", "line 2 has no id.*line 4 .*formula.*lines 3 and 5"),
         ("id,ID\n1,2", "could each be the id"),
         ("id,name\n1,Ann\n,Bo", "line 3 has no id"),
         ("id,name\n1,Ann\n\n1,Bo", "lines 2 and 4 have the same id"),

@@ -1,0 +1,1 @@
+"""Setting an assignment: its exercises, each student's notebook, and an autograder."""

@@ -1,0 +1,1 @@
+"""What a notebook holds for each exercise. Students and graders read it with the same code."""

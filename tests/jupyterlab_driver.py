@@ -1,0 +1,73 @@
+"""What a student does in JupyterLab, done through Playwright."""
+
+import time
+from pathlib import Path
+
+
+def eventually(find, seconds=120):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        try:
+            if found := find():
+                return found
+        except ValueError:  # a file caught while it is being written
+            pass
+        time.sleep(0.2)
+    raise TimeoutError(f"{find} found nothing in {seconds} s")
+
+
+def has_kernel(page, lab, path):
+    sessions = page.request.get(f"{lab['url']}api/sessions?token={lab['token']}").json()
+    kernels = [session["kernel"] for session in sessions if session["path"] == path]
+    return any(kernel["execution_state"] == "idle" and kernel["connections"] for kernel in kernels)
+
+
+class Notebook:
+    """A notebook that is being opened in the page, and is known by some of its text."""
+
+    def __init__(self, page, lab, name, text):
+        self.page, self.path = page, Path(lab["root_dir"]) / name
+        self.panel = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)", has_text=text)
+        # The indicator also says idle before there is a kernel, and cells run then are dropped.
+        eventually(lambda: has_kernel(page, lab, name))
+        self.panel.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]').wait_for()
+
+    def menu(self, title, item):
+        self.page.get_by_role("menuitem", name=title, exact=True).click()
+        self.page.locator(".lm-Menu").get_by_text(item, exact=True).click()
+
+    def run_all(self):
+        self.menu("Run", "Run All Cells")
+
+    def cell(self, text):
+        editor = self.page.locator(".cm-content", has_text=text)
+        return self.panel.locator(".jp-CodeCell", has=editor)
+
+    def answer(self, name, code, run=True):
+        """Write `answer = code` in an exercise's cell."""
+        cell = self.cell(f'book["{name}"].check')
+        cell.locator(".cm-line", has_text="answer = ").click()
+        for key in "End", "Shift+Home":
+            self.page.keyboard.press(key)
+        self.page.keyboard.insert_text(f"answer = {code}")
+        if run:
+            self.page.keyboard.press("ControlOrMeta+Enter")
+        return cell
+
+    def run(self, text):
+        """Run the cell that holds this code, and wait for it to end."""
+        cell = self.cell(text)
+        prompt = cell.locator(".jp-InputPrompt")
+        before = prompt.inner_text()
+        cell.locator(".cm-line").last.click()
+        self.page.keyboard.press("ControlOrMeta+Enter")
+        eventually(lambda: prompt.inner_text() not in (before, "[*]:", "[ ]:"))
+        return cell
+
+    def save(self):
+        before = self.path.stat().st_mtime_ns
+        with self.page.expect_response(
+            lambda response: response.request.method == "PUT" and self.path.name in response.url
+        ):
+            self.page.keyboard.press("ControlOrMeta+s")
+        eventually(lambda: self.path.stat().st_mtime_ns != before)
