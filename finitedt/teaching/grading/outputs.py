@@ -64,14 +64,21 @@ class Outputs:
                 self._inherit()
 
     def with_earlier_marks(self, results: Sequence[Result]) -> list[Result]:
-        """The results with the instructor's marks, and inherited ones where no file is known."""
+        """The results with the instructor's marks, and inherited ones where no answers are known."""
         whole = []
         for result in results:
-            if result.paper is None and (row := self.ledger.inherited.get(result.student.id)):
+            row = self.ledger.inherited.get(result.student.id)
+            if row and (
+                result.paper is None
+                or (row["status"].startswith("graded")
+                and result.status != "graded")
+            ):
                 earned: dict[str, Decimal | None] = {
                     name: Decimal(row[name]) for name in result.earned
                 }
-                result = replace(result, status=row["status"].partition(";")[0], earned=earned)
+                result = replace(
+                    result, status=row["status"].partition(";")[0], earned=earned, paper=None
+                )
             whole.append(replace(result, by_hand=self.ledger.by_hand.get(result.student.id, {})))
         return whole
 
