@@ -44,16 +44,21 @@ def as_csv(table: Iterable[Iterable[str]]) -> str:
     return text.getvalue()
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path, manifest: Manifest) -> list[Row]:
     """A gradebook's rows, however a spreadsheet has saved it; none if it is no such table."""
     try:
         cells = [row for row in read_sheet(path)[0] if any(row)]
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    start = next((i for i, row in enumerate(cells) if {"id", "key"} & set(row)), len(cells))
-    names = (
-        [name or f"column {j + 1}" for j, name in enumerate(cells[start])] if cells[start:] else []
-    )
+    start = next((i for i, row in enumerate(cells) if {"id", "key"} & set(map(key, row))), None)
+    if start is None:
+        return []
+    ours = [*COLUMNS, *map(heading, manifest.exercises)]
+    retyped = {key(column): column for column in ours}
+    names = [
+        name if name in ours else retyped.get(key(name), name or f"column {place}")
+        for place, name in enumerate(cells[start], 1)
+    ]
     return [dict(zip(names, row)) for row in cells[start + 1 :]]
 
 

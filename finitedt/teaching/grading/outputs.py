@@ -64,14 +64,13 @@ class Outputs:
                 self._inherit()
 
     def with_earlier_marks(self, results: Sequence[Result]) -> list[Result]:
-        """The results with the instructor's marks, and inherited ones where no answers are known."""
+        """The results with the instructor's marks, or inherited ones if no answer is known."""
         whole = []
         for result in results:
             row = self.ledger.inherited.get(result.student.id)
             if row and (
                 result.paper is None
-                or (row["status"].startswith("graded")
-                and result.status != "graded")
+                or (row["status"].startswith("graded") and result.status != "graded")
             ):
                 earned: dict[str, Decimal | None] = {
                     name: Decimal(row[name]) for name in result.earned
@@ -118,7 +117,7 @@ class Outputs:
         if self.ledger.gradebooks.get(name) == digest:
             return True
         try:
-            rows = gradebooks.read_rows(path)
+            rows = gradebooks.read_rows(path, self._manifest)
         except ValueError:
             if name in self.ledger.gradebooks:
                 raise
@@ -141,7 +140,7 @@ class Outputs:
                 f"{self.grades} is not a gradebook that {self._folder / LEDGER} knows, nor one of "
                 "this assignment as it was last written; move it, or choose another --out"
             )
-        for row in gradebooks.read_rows(self.grades):
+        for row in gradebooks.read_rows(self.grades, self._manifest):
             if row["status"] != "missing":
                 marks = {
                     name: row.get(heading(name), row.get(name)) or "0"

@@ -139,8 +139,8 @@ def _roster(text: str) -> Roster:
 
 def _why_no_student(row: dict[str, str], layout: Layout) -> str | None:
     ids = [row.get(column, "") for column in (*_id_columns(layout), *EMAIL_COLUMNS)]
-    first = next(iter(row.values()))
-    if platforms.NOT_A_PERSON.fullmatch(first) and not any(id for id in ids if id != first):
+    labels = set(filter(platforms.NOT_A_PERSON.fullmatch, [next(iter(row.values())), _name(row)]))
+    if labels and set(ids) <= {"", *labels}:
         return "not a person"
     if layout.points_row and not any(ids) and not _name(row):
         return "not a person"

@@ -111,7 +111,7 @@ def test_a_stale_copy_saved_by_a_spreadsheet_undoes_nothing(graded):
     graded.edit("007", double="0.5")
     header, *lines = Path("grades.csv").read_text(encoding="utf-8").splitlines()
     graded.grade("late.ipynb")
-    resaved = "\r\n".join([header, *lines[::-1]]).replace(",", ";").replace("0.5", "0,75")
+    resaved = "\r\n".join([header.title(), *lines[::-1]]).replace(",", ";").replace("0.5", "0,75")
     Path("grades.csv").write_text(resaved.replace("007;", "7;"), encoding="utf-8-sig")
     marks = graded.grade(None)
     assert (marks["007"][0], marks["s3"]) == (1.75, RIGHT)
