@@ -41,9 +41,10 @@ def assign(
     Run it again to add students: nothing that was issued changes.
     """
     if listed:
-        from ..teaching.issuing.choices import catalogue
+        from ..teaching.issuing.choices import blaming, catalogue
 
-        click.echo("\n".join(catalogue(choices)))
+        with blaming():
+            click.echo("\n".join(catalogue(choices)))
         return
     if folder is None or (roster is None and not leavers):
         raise click.UsageError("give --out DIR, and --roster FILE or --remove ID")

@@ -12,6 +12,8 @@ def as_pandas(values: Any) -> Any:
     """A DataFrame from polars, Arrow, xarray or a structured array. Anything else as it is."""
     if hasattr(values, "coords") and hasattr(values, "to_pandas"):
         return values.to_pandas() if values.indexes and values.ndim <= 2 else values
+    if hasattr(values, "collect_schema") and hasattr(values, "collect"):
+        values = values.collect()
     names = _column_names(values)
     if not names:
         return values
@@ -26,9 +28,10 @@ def as_table(values: Any) -> tuple[Any, bool]:
     Only pandas and xarray have an index. The others keep row labels in a first column of names.
     """
     table = as_pandas(values)
-    if not _column_names(values):
+    if table is values or hasattr(values, "coords"):
         return table, False
-    if table.shape[1] > 1 and all(map(is_name, table.iloc[:, 0])):
+    is_heading = str(table.columns[0]).lower() in ("state", "states", "observation", "observations")
+    if table.shape[1] > 1 and (is_heading or all(map(is_name, table.iloc[:, 0]))):
         return table.set_index(table.columns[0]), False
     return table, True
 

@@ -58,8 +58,9 @@ def from_joint(
     for state in np.flatnonzero(totals == 0)[:1]:
         label = quote(given.axis(0)[state])
         raise ValueError(f"table for state {label} is all zeros, so that state has no likelihood")
-    if all(labels is not None and labels[-1] == "All" for labels in given.labels):
-        raise ValueError("table has a row and a column 'All'; make the crosstab without margins")
+    if all(given.labels) and _has_margins(floats(joint)):
+        names = " and a column ".join(quote(given.axis(n)[-1]) for n in (0, 1))
+        raise ValueError(f"table has a row {names} of totals; make the crosstab without margins")
     if not is_law:
         _refuse_sample(given, joint)
     experiment, prior = Experiment.of(Dense(shares(joint, axis=1)), *given.labels), shares(totals)
@@ -70,11 +71,19 @@ def from_joint(
     return experiment, pd.Series(prior, pandas_index(experiment.states, "state"), name="prior")
 
 
+def _has_margins(joint: Array) -> bool:
+    sums = (np.allclose(t[:-1].sum(axis=0), t[-1], rtol=1e-9, atol=0) for t in (joint, joint.T))
+    return max(joint.shape) > 2 and all(sums)
+
+
 def _refuse_sample(table: Table, joint: Array) -> None:
     if np.any(joint % 1 != 0):
-        if not all(isinstance(label, float) for label in table.axis(1)):
+        # A crosstab of raw scores, which are unevenly spaced, is still a sample when normalised.
+        scores = np.array([label for label in table.axis(1) if isinstance(label, int | float)])
+        if len(scores) < joint.shape[1] or np.allclose(
+            np.diff(scores, 2), 0, atol=1e-9 * np.ptp(scores)
+        ):
             return
-        # A crosstab of raw scores is still a sample when it is divided by its total.
         joint = joint / joint[joint > 0].min()
     cases = floats(joint.sum(axis=0))
     seen, once = np.count_nonzero(cases), np.count_nonzero(cases == 1)

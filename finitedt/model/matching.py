@@ -128,7 +128,14 @@ def _within_rounding(values: list[Number | None], points: Array, known: list[Any
     if not len(rising):
         return np.full(len(points), UNKNOWN)
     grid = grid[rising]
-    scale = TIE * abs(grid[np.isfinite(grid)]).max(initial=0)
+    finite = grid[np.isfinite(grid)]
+    scale = TIE * abs(finite).max(initial=0)
+    with np.errstate(over="ignore"):
+        # A grid of single precision shows by its long digits. It rounds a number as they do.
+        if np.all(finite == finite.astype(np.float32)) and any(
+            len(repr(v)) > 16 for v in finite[:99].tolist()
+        ):
+            points = points.astype(np.float32).astype(float)
     own = np.minimum(scale, _SMALL_LABEL * abs(points))
     reach = np.where((points == 0) | ((abs(points) <= scale) & (0 in grid)), scale, own)
     first, last = (

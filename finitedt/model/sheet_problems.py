@@ -20,12 +20,17 @@ from .problem import Problem
 from .sheets import read_sheet
 from .tables import Table
 
-_PRIOR = re.compile(r"(priors?|prob\.?|probabilit(y|ies)|chances?)\b.*|p|p ?\(.*\)", re.IGNORECASE)
+_PRIOR = re.compile(
+    r"((prior|state) )?(priors?|prob\.?|probabilit(y|ies)|chances?)( ?\(.*\)| of .*| %)?", re.I
+)
+_PERHAPS_PRIOR = re.compile(r"pr?\.?( ?\(.*\))?|likelihoods?|weights?", re.IGNORECASE)
 _SUMMARY = re.compile(
-    r"(grand )?totals?|sum|emv|ev|expected .*|(row |column )?(min|max)(imum)?", re.I
+    r"((grand )?totals?|sum|average|mean|best|worst|emv|ev|expected .*|(row |column )?"
+    r"(min|max)(imum)?)( ?\(.*\))?",
+    re.IGNORECASE,
 )
 _REMARKS = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
-_SHORT_NAME = re.compile(r"[^\s:.]+( [^\s:.]+){0,2}")
+_SHORT_NAME = re.compile(r"[^:.]{1,40}")
 _STATES = re.compile(r"states?\b|scenario|event|outcome|theta|θ", re.IGNORECASE)
 _ACTIONS = re.compile(r"act(ion)?s?\b|decision|alternative|option|strateg|choice", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"\d,(\d{1,2}|\d{4,})(?![\d,.])|(?<![\d.])0,\d|\.\d{3},\d")
@@ -44,6 +49,7 @@ def read_sheets(
             given = _transposed(given)
         _refuse_misplaced(given, corner, actions_in_rows)
         given, prior = _without_prior(_with_labels(given))
+        _refuse_summaries(given)
         given = replace(given, negated=is_payoff)
         problem = Problem(given, exact=True)
     if likelihood is not None:
@@ -90,7 +96,11 @@ def _about(path: Path) -> Iterator[None]:
 def _block(path: Path) -> tuple[Array, str]:
     """The table's cells without what surrounds them, and the file's separator."""
     rows, separator = read_sheet(path)
-    rows = [row for row in rows if row and not row[0].startswith(("# ", "sep="))]
+    is_comment = [
+        bool(row) and row[0].startswith(("# ", "sep=")) and not any(map(_is_number, row[1:]))
+        for row in rows
+    ]
+    rows = [row for row, flag in zip(rows, is_comment) if row and not flag]
     counts = np.array([sum(map(bool, row)) for row in rows], dtype=int)
     numbers = np.array([sum(map(_is_number, row)) for row in rows], dtype=int)
     if not numbers.any():
@@ -167,7 +177,7 @@ def _with_labels(table: Table) -> Table:
 
 
 def _refuse_misplaced(table: Table, corner: str, actions_in_rows: bool) -> None:
-    """Read the wrong way round, or with a summary as an action, a table gives a wrong answer."""
+    """Read the wrong way round, a table gives a wrong answer."""
     rows = re.split(r"[/\\]", corner)[0]
     ours, theirs = (_ACTIONS, _STATES) if actions_in_rows else (_STATES, _ACTIONS)
     has_prior_among_states = any(_is_prior_line(table, 0, i) for i in range(len(table.cells)))
@@ -179,7 +189,13 @@ def _refuse_misplaced(table: Table, corner: str, actions_in_rows: bool) -> None:
         )
         advice = "leave out" if actions_in_rows else "add"
         raise ValueError(f"by {cause}, the table looks transposed; {advice} --actions-in-rows")
+
+
+def _refuse_summaries(table: Table) -> None:
+    """Such a line would be solved as one more state or action. "Best" may be one, after "Worst"."""
     for noun, labels in zip(table.nouns, table.labels):
+        if labels and noun == "state" and any(map(_SUMMARY.fullmatch, labels[:1])):
+            continue
         for label in filter(_SUMMARY.fullmatch, (labels or ())[-1:]):
             raise ValueError(
                 f"{quote(label)} looks like a summary of the table, and not its last {noun}; "
@@ -188,14 +204,12 @@ def _refuse_misplaced(table: Table, corner: str, actions_in_rows: bool) -> None:
 
 
 def _is_prior_line(table: Table, axis: int, place: int) -> bool:
-    """Whether a row or a column is named as probabilities. A bare "p" must also sum to 1."""
+    """Whether a row or a column is named as probabilities. A "p" or the like must sum to 1."""
     labels = table.labels[axis]
-    if labels is None or not _PRIOR.fullmatch(labels[place]):
-        return False
+    if labels is None or not _PERHAPS_PRIOR.fullmatch(labels[place]):
+        return labels is not None and bool(_PRIOR.fullmatch(labels[place]))
     line = table.cells.take(place, axis)
-    return len(labels[place]) > 1 or (
-        _are_numbers(line) and sum(read_cell(v, True) for v in line) == 1
-    )
+    return _are_numbers(line) and sum(read_cell(value, True) for value in line) == 1
 
 
 def _without_prior(table: Table) -> tuple[Table, Array | None]:
@@ -228,7 +242,7 @@ def _numbers(cells: Array, separator: str) -> Array:
         return np.asarray(
             np.frompyfunc(lambda cell: re.sub(r",(?=\d{3}\b)", "", cell), 1, 1)(cells)
         )
-    if not point and separator == ";":
+    if not point and (separator in (";", "\t") or "€" in text):
         for cell in filter(_THREE_DIGITS.search, cells.flat):
             raise ValueError(
                 f"in {quote(cell)} the mark could be for decimals or for thousands; save the "

@@ -130,11 +130,12 @@ class Task:
         if self.exercise.verify is None:
             status: Status = "written" if work.text else "unanswered"
             return Marked(Verdict(status, ""), None, False)
-        typed = None
-        if work.typed and "trials" not in self._data:
-            typed = {**self._identity, "answer": json.loads(work.typed)}
-            if (verdict := self.mark(typed)) or not work.record:
-                return Marked(verdict, typed, not verdict)
+        answers = json.loads(work.typed) if work.typed and "trials" not in self._data else []
+        records = [{**self._identity, "answer": answer} for answer in answers]
+        typed = [Marked(verdict := self.mark(record), record, not verdict) for record in records]
+        for marked in typed:
+            if marked.verdict or (marked is typed[-1] and not work.record):
+                return marked
         if work.record:
             record = json.loads(work.record)
             return Marked(self.mark(record), record, work.is_edited)

@@ -38,6 +38,11 @@ def test_other_numbers_are_refused(labels, written, message):
         fdt.most_powerful_test(law, written, labels[-1], 0.05)
 
 
+def test_a_grid_in_single_precision():
+    law = families.binomial(3, GRID.astype(np.float32))
+    assert fdt.most_powerful_test(law, 0.35, 0.7, 0.05).null == (float(np.float32(0.35)),)
+
+
 def test_tuples_match_part_by_part():
     arm = families.binomial(2, GRID)
     test = fdt.most_powerful_test(arm.cross(arm), (0.35, 0.35), (0.35, 0.7), 0.05)

@@ -97,6 +97,11 @@ def test_other_places_for_the_prior(solve):
         )
 
 
+def test_odd_names_are_only_names(solve):
+    record = answers(solve("--json", loss="State,Wait,Prior authorization\n# 1,0,1\n# 2,5,0"))
+    assert (record["states"], record["actions"][1]) == (["# 1", "# 2"], "Prior authorization")
+
+
 def test_numbers_as_states(solve):
     for prior in "20,0.75\n10,0.25", "20,10\n0.75,0.25":
         record = answers(solve("--json", loss="state,a,b\n10,0,1\n20,1,0", prior=prior))
@@ -124,6 +129,9 @@ def test_an_excel_workbook(solve, tmp_path):
         ({"loss": ",a,b\nx,tbd,n/a\ny,1,2"}, "is 'tbd'"),
         ({"loss": ";a;b\nx;1.200;2\ny;1;2"}, "decimals or for thousands"),
         ({"loss": ",a,b\nx,1,2".encode("utf-16")}, "not UTF-8"),
+        ({"loss": ",a,b,Max,Probability\nx,1,2,2,.5\ny,2,1,2,.5"}, "'Max' looks like a summary"),
+        ({"loss": ",a,b\nx,1,2\nDo nothing at all,,"}, "is empty"),
+        ({"loss": "\ta\tb\nx\t1.200 €\t2\ny\t1\t2"}, "decimals or for thousands"),
         ({"loss": ""}, "no table"),
         ({"loss": ",a,b\nx,1,2\ny,2,1", "prior": "x,n/a\ny,0.5"}, "state 'x' is 'n/a'"),
         ({"loss": ",a,b\nx,1,2\ny,2,1", "likelihood": ",u,v\nx,.5,.4\ny,1,0"}, "likelihood.csv"),

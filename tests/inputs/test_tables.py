@@ -65,6 +65,11 @@ def test_any_frame_is_read_by_its_column_names(frame):
         fdt.Problem(frame, actions=["treat", "refer"])
 
 
+def test_a_frames_column_of_numeric_states():
+    problem = fdt.Problem(pl.LazyFrame({"state": [1, 2], "wait": [0, 20], "treat": [1, 2]}))
+    assert (problem.states, problem.actions) == ((1, 2), ("wait", "treat"))
+
+
 def test_frames_as_rules_priors_and_data():
     oil = fdt.examples.oil()
     rule = oil.rule(pl.DataFrame({"share": [0, 1], "sell": [1, 0], "drill": [0, 0]}))
@@ -191,6 +196,7 @@ def test_a_sample_of_raw_scores_is_not_a_law():
         pd.crosstab(y, score),
         pd.crosstab(y, score.round(3)),
         pd.crosstab(y, score, normalize=True),
+        pd.crosstab(y, (score * 10**6).astype(int), normalize=True),
     ):
         with pytest.raises(ValueError, match="Bin the observations.*is_law=True"):
             fdt.from_joint(table)

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from ...model.labels import quote
+from ...model.labels import listing, quote
 from ...model.sheets import read_sheet
 from ..books import in_points
 from .ledgers import Ledger, Row
-from .manifests import Manifest
-from .platforms import key, layout_of
+from .manifests import Manifest, Student
+from .platforms import EMAIL_COLUMNS, ID_COLUMNS, NAME_COLUMNS, key, layout_of
 from .results import COLUMNS, Result, heading
 from .rosters import as_text
 
@@ -62,8 +62,13 @@ def read_rows(path: Path, manifest: Manifest) -> list[Row]:
     return [dict(zip(names, row)) for row in cells[start + 1 :]]
 
 
-def take_edits(path: Path, edited: Sequence[Row], ledger: Ledger, manifest: Manifest) -> None:
-    """Note in the ledger each cell that differs from what was written. Emptying one undoes it."""
+def take_edits(
+    path: Path, edited: Sequence[Row], seen: dict[str, Row], ledger: Ledger, manifest: Manifest
+) -> None:
+    """Note in the ledger each cell that differs from what was written. Emptying one undoes it.
+
+    `seen` has, by key, the rows of this file that were edited before, and is brought up to date.
+    """
     latest = {row["id"]: row for row in ledger.rows.values()}
     marks, faults = [*map(heading, manifest.exercises), "total"], []
     for row in edited:
@@ -72,7 +77,7 @@ def take_edits(path: Path, edited: Sequence[Row], ledger: Ledger, manifest: Mani
             first = quote(next(filter(None, row.values())))
             faults.append(f"the row {first} is no student's, and would be lost; move it elsewhere")
             continue
-        changes = {}
+        changes, before = {}, seen.get(before["key"], before)
         for column, text in row.items():
             if column in marks and _NUMBER.fullmatch(text):
                 text = in_points(Decimal(text.replace(",", ".")))
@@ -83,6 +88,8 @@ def take_edits(path: Path, edited: Sequence[Row], ledger: Ledger, manifest: Mani
                     f"{column} for {before['id']!r} is {quote(text)}; expected points, such as 0.5"
                 )
             changes[column] = text
+        if changes:
+            seen[before["key"]] = before | changes
         hand = ledger.by_hand.get(before["id"], {}) | changes
         if not faults and "total" in changes and _sums_up(before | changes, marks):
             # The instructor, or a formula, has only kept the total in step with the marks.
@@ -103,12 +110,9 @@ def import_table(manifest: Manifest, results: Sequence[Result], title: str) -> l
     The totals go in the platform's column of this title, or else in a new one.
     """
     layout = layout_of(manifest.headings)
-    people = [
-        r.student.cells or {"id": r.student.id, "name": r.student.name, "email": r.student.email}
-        for r in results
-    ]
-    known = dict.fromkeys(column for cells in people for column in cells)
-    columns = [column for column in manifest.headings if column in known] or list(known)
+    known = {column for result in results for column in result.student.cells}
+    columns = [column for column in manifest.headings if column in known] or ["id", "name", "email"]
+    people = [_identity(result.student, columns) for result in results]
     first, last = (
         [c for c in columns if (key(c) in layout.last) == side] for side in (False, True)
     )
@@ -124,6 +128,18 @@ def import_table(manifest: Manifest, results: Sequence[Result], title: str) -> l
     return table
 
 
+def _identity(student: Student, columns: list[str]) -> Row:
+    """The student's cells. One who came from another roster has only an id, a name and an email."""
+    by_key = {key(column): column for column in columns}
+    kinds = (
+        (ID_COLUMNS, student.id),
+        (EMAIL_COLUMNS, student.email),
+        (sum(NAME_COLUMNS, ()), student.name),
+    )
+    known = {next((by_key[k] for k in keys if k in by_key), ""): text for keys, text in kinds}
+    return student.cells if student.cells.keys() >= set(columns) else known | student.cells
+
+
 def cautions(manifest: Manifest, results: Sequence[Result]) -> Iterator[str]:
     """What to look at before the marks are imported."""
     possible, maximum = in_points(manifest.possible), layout_of(manifest.headings).maximum
@@ -133,6 +149,13 @@ def cautions(manifest: Manifest, results: Sequence[Result]) -> Iterator[str]:
     for cell in sorted(theirs):
         if _NUMBER.fullmatch(cell) and Decimal(cell.replace(",", ".")) != manifest.possible:
             yield f"The marks are out of {possible}, so change the platform's maximum of {cell}."
+    layout = layout_of(manifest.headings)
+    if strangers := [
+        r.student.id
+        for r in results
+        if layout.signs and not r.student.cells.keys() & set(manifest.headings) - {"id"}
+    ]:
+        yield f"{listing(strangers)} came from another roster: assign again from a new export."
     for result in results:
         if result.total > manifest.possible or any(
             (p or 0) > manifest.points[n] for n, p in result.points.items()

@@ -26,6 +26,8 @@ class Ledger:
     """By its key, each row that was ever written, so that an edit shows even in an old copy."""
     gradebooks: dict[str, str] = field(default_factory=dict)
     """By its path from the assignment's folder, the digest of each gradebook when last seen."""
+    edited: dict[str, dict[str, Row]] = field(default_factory=dict)
+    """By gradebook and key, each edited row as it was last read, so that a second edit shows."""
     inherited: dict[str, Row] = field(default_factory=dict)
     """By id, the marks in a gradebook that is older than the ledger, whose files are not known."""
 
@@ -33,15 +35,20 @@ class Ledger:
         """Take in an export. A file that was not its owner's, and is here again, was renamed."""
         piles, _ = sort_papers(self.papers, manifest.students)
         owned = {paper for pile in piles for paper in pile.own}
-        digests, same = {p.digest for p in papers}, {(p.path, p.digest) for p in papers}
-        replaced = {paper.path for paper in papers}
+        known, fresh = (
+            {(p.path, p.digest) for p in self.papers},
+            {(p.path, p.digest) for p in papers},
+        )
+        digests, paths = {p.digest for p in papers}, {p.path for p in papers}
         kept = [
             paper
             for paper in self.papers
-            if (paper.path, paper.digest) not in same
-            and (paper in owned or not (paper.digest in digests or paper.path in replaced))
+            if paper in owned
+            or (paper.path, paper.digest) in fresh
+            or not (paper.digest in digests or paper.path in paths)
         ]
-        self.papers = kept + papers
+        # A file that was graded before keeps its place, so the order is that of first arrival.
+        self.papers = kept + [p for p in papers if (p.path, p.digest) not in known]
 
     def write(self, folder: Path) -> None:
         """Replace the folder's ledger."""

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from .manifests import Student
 from .papers import Paper
-from .platforms import stamp
+from .platforms import key, layout_of, stamp
 
 Words = tuple[str, ...]
 _MAX_WORDS = 12
@@ -37,7 +37,11 @@ class Directory:
 
     def __init__(self, students: Iterable[Student]) -> None:
         self._students: dict[Words, list[Student]] = defaultdict(list)
+        self._numbers: dict[Words, list[Student]] = defaultdict(list)
         for student in students:
+            for heading, cell in student.cells.items():
+                if key(heading) == layout_of(student.cells).other_id:
+                    self._numbers[words(cell)[-1:]].append(student)
             for spelling in set(_spellings(student)):
                 self._students[spelling].append(student)
 
@@ -50,11 +54,11 @@ class Directory:
 
         A platform's folder or prefix comes before whatever the sender chose.
         """
-        stamped = stamp(path)
-        for said in map(words, stamped.senders if stamped else ()):
-            for start in range(len(said)):
-                if said[start:] in self._students:
-                    return self._students[said[start:]], True
+        if stamped := stamp(path):
+            said = words(stamped.sender)
+            named = (self._students.get(said[start:]) for start in range(len(said)))
+            if found := self._numbers.get((stamped.number,)) or next(filter(None, named), None):
+                return found, True
         for depth, part in enumerate([*path.parent.parts, path.stem]):
             said = words(part.removesuffix(".zip"))
             for start in range(len(said)):

@@ -23,6 +23,8 @@ class Outputs:
     """`grades.csv`, and beside it the other reports, which are named after it."""
 
     def __init__(self, manifest: Manifest, folder: Path, grades: Path) -> None:
+        if grades.suffix.lower() in (".xlsx", ".xls", ".ods"):
+            raise ValueError(f"the gradebook is written as CSV; name it {grades.stem}.csv")
         self._manifest, self._folder, self.grades = manifest, folder, grades
         self.ledger, stem = read_ledger(folder), grades.stem
         self.imports = grades.with_name(f"{stem}-import.csv")
@@ -87,6 +89,7 @@ class Outputs:
         for row in rows:
             # Put last, as the latest row of its student.
             self.ledger.rows[row["key"]] = self.ledger.rows.pop(row["key"], row)
+            self.ledger.edited.get(self._name(self.grades), {}).pop(row["key"], None)
         self.ledger.gradebooks.setdefault(self._name(self.grades), "")
         self.ledger.write(self._folder)
         self.feedback.mkdir(parents=True, exist_ok=True)
@@ -124,7 +127,9 @@ class Outputs:
             return False
         if not any(self._is_ours(row, name) for row in rows):
             return False
-        gradebooks.take_edits(path, rows, self.ledger, self._manifest)
+        gradebooks.take_edits(
+            path, rows, self.ledger.edited.setdefault(name, {}), self.ledger, self._manifest
+        )
         self.ledger.gradebooks[name] = digest
         return True
 

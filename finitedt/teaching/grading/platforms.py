@@ -57,12 +57,12 @@ class Layout:
     """The one of those that holds the most points."""
     id_prefix: str = ""
     other_id: str = ""
-    """A column of ids that hold for one assignment only."""
+    """The column of the number that the platform writes into the names of files."""
 
 
 _CANVAS = Layout(
     "Canvas", ("student", "id", "section"), ("integrationid", "rootaccount", "section"),
-    suffix=r" \(\d+\)", points_row="Points Possible",
+    suffix=r" \(\d+\)", points_row="Points Possible", other_id="id",
 )  # fmt: skip
 LAYOUTS = (
     _CANVAS,
@@ -94,8 +94,10 @@ def layout_of(headings: Iterable[str]) -> Layout:
 class Stamp:
     """What a platform wrote into a path."""
 
-    senders: tuple[str, ...]
-    """Texts that end with the sender's id or name, the most exact first."""
+    sender: str
+    """Text that ends with the sender's username or name."""
+    number: str
+    """The platform's own number for the sender, which is no id of the registrar's; or empty."""
     time: str
     """When the file was handed in, in a form that sorts; or empty."""
     is_late: bool
@@ -103,7 +105,7 @@ class Stamp:
 
 _NAMES = {
     # Blackboard: "Homework 1_alee7_attempt_2026-09-29-10-00-01_hw.ipynb"
-    r"(?P<id>.+?)_attempt_(?P<time>\d{4}(-\d\d){5})": "%Y-%m-%d-%H-%M-%S",
+    r"(?P<name>.+?)_attempt_(?P<time>\d{4}(-\d\d){5})": "%Y-%m-%d-%H-%M-%S",
     # Brightspace: "183344-90211 - Ann Lee - Sep 29, 2026 1001 AM"
     r"\d+-\d+ ?- (?P<name>.+?) ?- (?P<time>\w+ \d+, \d{4} \d+ [AP]M)": "%b %d, %Y %I%M %p",
     # Moodle: "Ann Lee_7731_assignsubmission_file"
@@ -122,10 +124,8 @@ def stamp(path: PurePosixPath) -> Stamp | None:
         for pattern, time_format in _NAMES.items():
             if match := re.match(pattern, part):
                 found = match.groupdict()
-                senders = tuple(filter(None, (found.get("id"), found.get("name"))))
-                return Stamp(
-                    senders, _time(found.get("time"), time_format), bool(found.get("late"))
-                )
+                who = found["name"], found.get("id", "")
+                return Stamp(*who, _time(found.get("time"), time_format), bool(found.get("late")))
     return None
 
 

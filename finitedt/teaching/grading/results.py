@@ -143,6 +143,9 @@ def _result(pile: Pile, manifest: Manifest, verified: dict[Job, Mark]) -> Result
             contenders, key=lambda p: sum(filter(None, earned(marks_of(p)).values()))
         )
         marks = marks_of(paper) if paper else marks
+        # A written answer needs no run, so the newest file that has one supplies it.
+        for other in (p for p in pile.own if p in contenders):
+            marks |= {name: m for name, m in marks_of(other).items() if m.status == "written"}
     else:
         paper = max(pile.other, key=lambda p: (not p.fault, p.is_notebook), default=None)
     flags = _flags(pile, paper, marks)

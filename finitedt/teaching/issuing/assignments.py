@@ -1,10 +1,8 @@
 """Issuing an assignment, and adding students to it. Needs the `course` extra."""
 
 import secrets
-import traceback
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,9 +12,10 @@ from ..books import Workbook
 from ..copies import create
 from ..grading.manifests import MANIFEST, Manifest, Student, confirm, read_manifest, read_source
 from ..grading.matching import Directory
+from ..grading.platforms import layout_of
 from ..grading.rosters import Person, Roster
 from ..lessons import LESSONS
-from .choices import read_choices, read_sources
+from .choices import blaming, read_choices, read_sources
 from .handouts import answer_key, handout, template
 from .student_copies import without_solutions
 
@@ -41,7 +40,7 @@ def assign(
 
     With no choices, the folder's assignment is meant.
     """
-    with _blaming():
+    with blaming():
         manifest = _manifest(choices, title, folder)
         students = {student.id: student for student in manifest.students}
         people = _under_issued_ids(roster.people, manifest.students)
@@ -54,7 +53,10 @@ def assign(
             for person in people:
                 students[person.id], books[person.id] = _enrol(person, manifest, students)
                 progress.advance()
-        about = {"headings": roster.headings, "staff": sorted({*manifest.staff, *roster.staff})}
+        # A short list of newcomers must not replace the layout of the platform's export.
+        is_addition = absent and manifest.headings and not layout_of(roster.headings).signs
+        headings = manifest.headings if is_addition else roster.headings
+        about = {"headings": headings, "staff": sorted({*manifest.staff, *roster.staff})}
         manifest = replace(manifest, students=list(students.values()), **about)  # type: ignore[arg-type]
         shared = template(manifest, _student_copies(manifest, students[people[0].id]))
 
@@ -177,7 +179,9 @@ def _enrol(
         for name, task in book.items():
             confirm(name, task, known)
         name, email = person.name or known.name, person.email or known.email
-        return replace(known, name=name, email=email, cells=person.cells, is_removed=False), book
+        return replace(
+            known, name=name, email=email, cells=known.cells | person.cells, is_removed=False
+        ), book
     variant = manifest.sign(person.id)
     book = manifest.book(variant)
     problems = {name: task.fingerprint for name, task in book.items()}
@@ -198,23 +202,3 @@ def _student_copies(manifest: Manifest, student: Student) -> dict[str, str]:
                 f"{name} generates other data each time; take all randomness from `draw`"
             )
     return copies
-
-
-@contextmanager
-def _blaming() -> Iterator[None]:
-    """Report an error in an instructor's file by its line. Such a file runs under a bare name."""
-    try:
-        yield
-    except Exception as error:
-        places = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
-        if isinstance(error, SyntaxError):
-            places.append((error.filename or "", error.lineno))
-        own = [
-            (name, line)
-            for name, line in places
-            if name.endswith(".py") and Path(name).name == name
-        ]
-        if not own:
-            raise
-        name, line = own[-1]
-        raise ValueError(f"{name}, line {line}: {type(error).__name__}: {error}") from None

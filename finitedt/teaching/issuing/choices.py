@@ -1,7 +1,9 @@
 """The exercises that an instructor picks, written as `LESSON:EXERCISE=POINTS`."""
 
 import re
+import traceback
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 
@@ -66,6 +68,26 @@ def catalogue(choices: Sequence[str]) -> Iterator[str]:
         for exercise in (e for e in exercises if (e.name, e.version) in newest):
             kind = " (written)" * (exercise.verify is None)
             yield f"{f'{lesson}:{exercise.name}':<42} {exercise.title}{kind}"
+
+
+@contextmanager
+def blaming() -> Iterator[None]:
+    """Report an error in an instructor's file by its line. Such a file runs under a bare name."""
+    try:
+        yield
+    except Exception as error:
+        places = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or "", error.lineno))
+        own = [
+            (name, line)
+            for name, line in places
+            if name.endswith(".py") and Path(name).name == name
+        ]
+        if not own:
+            raise
+        name, line = own[-1]
+        raise ValueError(f"{name}, line {line}: {type(error).__name__}: {error}") from None
 
 
 def _parts(choice: str) -> tuple[str, list[str], str | None]:

@@ -27,13 +27,31 @@ def without_solutions(name: str, source: str, chosen: Collection[str]) -> str:
             for keyword in (k for k in node.keywords if k.arg in _SECRET):
                 unneeded |= _used(keyword.value)
                 keyword.value = ast.Constant("")
+    tree.body = [statement for statement in tree.body if not _is_self_test(statement)]
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda)]
+    for node in functions:
+        if isinstance(node, ast.FunctionDef):
+            own = unneeded - {argument.arg for argument in node.args.args}
+            node.body = _pruned(node.body, own) or [ast.Pass()]
     tree.body = _pruned(tree.body, unneeded)
-    for node in ast.walk(tree):
-        # A solution may also lie in a dict, or be passed through a function of the instructor's.
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            node.value = "" if secrets & set(_lines(node.value)) else node.value
+    # A solution may also lie in a dict, or be passed through a function of the instructor's. What
+    # a function reads stays as it is, since a verifier may need it.
+    bodies = [
+        part for f in functions for part in (f.body if isinstance(f.body, list) else [f.body])
+    ]
+    inside = {node for part in bodies for node in ast.walk(part)}
+    read = set[str]().union(*map(_used, bodies))
+    for statement in (s for s in tree.body if not _defined(s) & read):
+        for node in ast.walk(statement):
+            if (
+                isinstance(node, ast.Constant)
+                and isinstance(node.value, str)
+                and node not in inside
+            ):
+                node.value = "" if secrets & set(_lines(node.value)) else node.value
     copy = ast.unparse(tree)
     left = {line for value in members(name, copy).values() for line in _texts(value)}
+    left |= {line for line in secrets if line.startswith("answer =") and line in copy}
     for line in sorted(secrets & left)[:1]:
         raise ValueError(
             f"{name} builds a solution in a way that cannot be taken out of the students' copy "
@@ -47,6 +65,10 @@ def _is_declaration(call: ast.Call) -> bool:
     keywords = {keyword.arg for keyword in call.keywords}
     is_ours = re.search(r"\b(exercise|written)$", ast.unparse(call.func))
     return bool(is_ours or keywords & {"title", "statement", "hints"} or keywords >= set(_SECRET))
+
+
+def _is_self_test(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and "__name__" in _used(statement.test)
 
 
 def _pruned(statements: list[ast.stmt], unneeded: set[str]) -> list[ast.stmt]:

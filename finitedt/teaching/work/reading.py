@@ -37,7 +37,7 @@ class Work:
     is_edited: bool = False
     """Whether an answer cell is filled in and has not been checked as it stands."""
     typed: str = ""
-    """The JSON of that cell's answer, if it is plain data."""
+    """The JSON of a list of such cells' answers that are plain data; empty if none is."""
     text: str = ""
     """The answer to a written exercise."""
 
@@ -69,15 +69,21 @@ def with_typed_work(
             for name in answered_in(source_of(cell), coded):
                 answering[name].append(cell)
     for name, found in answering.items():
+        earlier, is_edited = whole.get(name, Work()), False
+        answers: list[Any] = []
         for cell in found[-_MAX_CELLS:]:
-            # An answer that is set in one cell may have been checked in the next.
-            if name in work and ".check(" not in source_of(cell):
-                continue
             typed = typed_in(source_of(cell), name)
-            if not typed.is_blank and not _was_checked(cell, typed.answer, exercises[name]):
-                text = "" if typed.answer is None else json.dumps(typed.answer)
-                earlier = whole.get(name, Work())
-                whole[name] = replace(earlier, is_edited=True, typed=text or earlier.typed)
+            if typed.is_blank or _was_checked(cell, typed.answer, exercises[name]):
+                continue
+            # An answer that is set in one cell may have been checked in the next.
+            is_split = earlier.record and ".check(" not in source_of(cell)
+            if is_split and typed.answer in (None, json.loads(earlier.record).get("answer")):
+                continue
+            answers, is_edited = answers + [typed.answer] * (typed.answer is not None), True
+        if is_edited:
+            whole[name] = replace(
+                earlier, is_edited=True, typed=json.dumps(answers) * bool(answers)
+            )
     for name, text in _written(cells, exercises).items():
         whole[name] = Work(text=text)
     return whole

@@ -80,6 +80,30 @@ def test_a_solution_kept_elsewhere_in_the_file_is_removed_too(group, definitions
     assert not any(secret in Path("hw/s1.ipynb").read_text() for secret in ("task.a, ", "= su"))
 
 
+def test_helpers_and_self_tests_leak_nothing_and_verifiers_stay_whole(group):
+    Path("own.py").write_text("""
+from finitedt.teaching import Wrong, exercise
+
+def make(word):
+    code = f"answer = 'in' + '{word}'"
+    def verify(task, answer):
+        if answer.value != "inadmissible":
+            raise Wrong("No.")
+        return "Yes."
+    words = {"title": "Is it?", "statement": "Say.", "hints": ["Think."], "name": "say"}
+    return exercise(lambda draw: {}, solution="inadmissible", code=code, **words)(verify)
+
+say = make("admissible")
+if __name__ == "__main__":
+    answer = 'in' + 'admissible'
+""")
+    group.assign(["s1"], lesson="own.py")
+    text, names = Path("hw/s1.ipynb").read_text(), {}
+    for cell in json.loads(text)["cells"][1:3]:
+        exec(cell["source"], names)
+    assert "'in' +" not in text and names["book"]["say"].check("inadmissible")
+
+
 def test_a_solution_that_cannot_be_removed_is_refused(group):
     hidden = '**dict([("code", "".join(["ans", "wer = s", "um([task.a,", "task.b])"]))])'
     Path("sums.py").write_text(Path("sums.py").read_text().replace(DECLARATION, hidden))

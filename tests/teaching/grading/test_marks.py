@@ -117,6 +117,24 @@ def test_a_stale_copy_saved_by_a_spreadsheet_undoes_nothing(graded):
     assert (marks["007"][0], marks["s3"]) == (1.75, RIGHT)
 
 
+def test_a_copy_that_stayed_open_can_be_corrected(graded):
+    copy = Path("grades.csv").read_bytes()
+    for mark in "1", "0":
+        Path("grades.csv").write_bytes(copy)
+        graded.edit("s2", add=mark)
+        assert graded.grade(None)["s2"][0] == int(mark)
+
+
+def test_a_typed_answer_counts_beside_other_cells(group):
+    group.assign(["s1", "s2"])
+    for id, earlier, other in ("s1", (), "add.check(4)"), ("s2", (0,), "pass"):
+        task, notebook = group.task(id), json.loads(group.notebook(id, *earlier))
+        sources = f'add = book["add"]\nanswer = {task.a + task.b}', other
+        notebook["cells"] += [{"cell_type": "code", "source": source} for source in sources]
+        group.hand_in({f"{id}.ipynb": json.dumps(notebook).encode()})
+    assert group.grade() == {"s1": RIGHT, "s2": RIGHT}
+
+
 def test_an_edit_that_cannot_be_kept_stops_grading(graded):
     graded.edit("s2", add="half")
     Path("grades.csv").write_bytes(Path("grades.csv").read_bytes() + b"Average,,,0.3\r\n")
@@ -202,6 +220,10 @@ def test_written_answers_are_shown_on_one_page_and_marked_by_hand(group):
     ):
         assert text in page
     assert "plain to see" not in feedback("s1")
+    Path("s3.ipynb").write_bytes(
+        Path("in/s3.ipynb").read_bytes().replace(PLACEHOLDER.encode(), b"So.")
+    )
+    assert group.grade("s3.ipynb")["s3"] == group.grade()["s3"] == waiting
     group.edit("s1", proof="3", comment="State the base case.")
     assert group.grade(None)["s1"] == (4, "graded; set by hand: proof")
     assert "3 of 4" in feedback("s1") and "base case" in feedback("s1")

@@ -121,6 +121,21 @@ def test_the_platforms_name_says_who_handed_a_file_in(group, roster, name):
     assert group.grade()[pat] == (1, "graded")
 
 
+def test_a_platforms_own_number_is_not_a_roster_id(group):
+    group.assign(["1001,Ann Lee", "1002,Bo Chen"])
+    group.hand_in({"Ann Lee_1002_assignsubmission_file/1001.ipynb": group.notebook("1001", True)})
+    assert group.grade() == {"1001": (1, "graded"), "1002": (0, "missing")}
+
+
+def test_a_short_list_of_newcomers_keeps_the_platforms_layout(group):
+    assign(group, "canvas_gradebook")
+    group.assign(["900119999,Cy Orr"])
+    group.grade(None)
+    rows = group.rows("grades-import.csv")[1:]
+    assert [row["SIS User ID"] for row in rows] == [*NUMBERS, "900119999"]
+    assert rows[-1]["Student"] == "Cy Orr" and "'900119999' came from another" in group.output
+
+
 def test_receipts_late_files_and_second_attempts(group):
     assign(group, "canvas_gradebook")
     ann, zoe, pat = NUMBERS
