@@ -10,10 +10,10 @@ from .model.problem import Problem
 from .model.rule import Rule
 from .optimal.admissibility import Admissibility, admissibility
 from .optimal.bayes import Bayes, bayes
+from .optimal.cvxpy_model import CvxpyModel, cvxpy_model
 from .optimal.face import Face
 from .optimal.minimax import Minimax, minimax
-from .programs.cvxpy_model import CvxpyModel, cvxpy_model
-from .programs.errors import SolverError
+from .solver.errors import SolverError
 
 if TYPE_CHECKING:
     from . import examples, families, losses, priors
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         risk_set,
         roc,
     )
+    from .hypotheses.power import MostPowerfulTest, most_powerful_test
     from .information.blackwell import Blackwell, Counterexample, blackwell
     from .information.deficiency import Deficiency, deficiency
     from .information.policy import Policy, Step
@@ -47,7 +48,6 @@ if TYPE_CHECKING:
     from .information.value import ValueOfInformation, value_of_information
     from .optimal.decomposition import RiskDecomposition, risk_decomposition
     from .optimal.distribution import LossDistribution, loss_distribution
-    from .optimal.power import MostPowerfulTest, most_powerful_test
     from .optimal.restricted import InfeasibleCaps, RestrictedBayes, restricted_bayes
 
 __all__ = [
@@ -118,7 +118,7 @@ _SUBMODULES = "examples", "families", "losses", "plot", "priors", "teaching"
 _HOMES = {
     "optimal.decomposition": "RiskDecomposition risk_decomposition",
     "optimal.distribution": "LossDistribution loss_distribution",
-    "optimal.power": "MostPowerfulTest most_powerful_test",
+    "hypotheses.power": "MostPowerfulTest most_powerful_test",
     "optimal.restricted": "InfeasibleCaps RestrictedBayes restricted_bayes",
     "geometry": """CompleteClass EssentialCompleteness Facet Frontier MonotoneLikelihoodRatio
         RiskSet Roc complete_class essential_completeness frontier monotone_likelihood_ratio

@@ -19,7 +19,7 @@ from .model.experiment import Experiment, Family
 from .model.extended import Extended
 from .model.kernels import Dense, by_states
 from .model.labels import AtLeast, Bin, Labels, optional_labels, quote, read_labels
-from .model.numbers import FAINT, SMALLEST, Array, is_exact, shares
+from .model.numbers import NEAR_UNDERFLOW, SMALLEST, Array, is_exact, shares
 from .model.tables import Table, one_each, read_table
 
 __all__ = ["binomial", "from_scipy", "hypergeometric", "normal", "poisson"]
@@ -301,7 +301,7 @@ def _poisson_law(rate: Array, last: int, truncate: bool) -> Extended:
         return terms.shares(axis=1)
     chance = special.gammainc(last, rate)
     # The rest is also the last term times Kummer's function, which cannot underflow.
-    far = np.flatnonzero(chance < FAINT)
+    far = np.flatnonzero(chance < NEAR_UNDERFLOW)
     rest = terms[far, last] * special.hyp1f1(1, last + 1, rate[far])
     tail = (Extended.exp(rate) * chance).replaced(far, rest)
     return terms.replaced((slice(None), last), tail).shares(axis=1)

@@ -23,9 +23,8 @@ from .model.problem import Problem
 from .model.report import show
 from .model.tables import one_each, read_table, read_vector
 from .optimal.prior_set import Adversary, PriorSet
-from .programs.errors import Infeasible
-from .programs.linear import minimize
-from .programs.program import Region
+from .solver.linear import heaviest, is_empty
+from .solver.program import Region
 
 __all__ = ["box", "contamination", "hull", "linear"]
 
@@ -130,16 +129,7 @@ class Linear:
         )
         # As the weights sum to 1, the bounds move into the rows, where a tie can be told as one.
         rows = matrix - bounds[:, None]
-        ones, zeros = full((1, len(problem.states)), 1, rows), full(len(rows), 0, rows)
-
-        def worst(values: Array) -> Array:
-            limits = np.r_[zeros, ones[0, :1], -ones[0, :1]]
-            return shares(
-                minimize(values.max() - values, np.vstack([rows, ones, -ones]), limits)[0]
-            )
-
-        try:
-            worst(ones[0])
-        except Infeasible:
-            raise ValueError("the set of priors is empty: no prior has A @ prior <= b") from None
-        return Adversary(Region.priors(len(problem.states), rows).cut(rows.T, zeros), worst)
+        region = Region.priors(len(problem.states), rows).cut(rows.T, full(len(rows), 0, rows))
+        if is_empty(rows):
+            raise ValueError("the set of priors is empty: no prior has A @ prior <= b")
+        return Adversary(region, lambda values: shares(heaviest(region, values - values.min())))

@@ -72,3 +72,10 @@ def check_minimax(problem, result):
     assert abs(Fraction(result.value) - floor - parts.sum(axis=1).max()) <= margin
     assert abs(Fraction(result.lower) - floor - lower) <= margin
     assert result.lower <= result.value == max(result.risk)
+
+
+def check_in_floats(problem, rule, witness):
+    assert (witness > 0).all()
+    for x, a in np.argwhere(rule.matrix > 0):
+        joint, gaps = witness * problem.likelihood[:, x], problem.loss - problem.loss[:, [a]]
+        assert (joint @ gaps >= -2e-12 * (joint @ abs(gaps))).all()

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..programs.errors import SolverError
+from ..solver.errors import SolverError
 from .assign import assign
 from .course import course
 from .grade import grade

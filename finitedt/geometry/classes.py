@@ -15,8 +15,7 @@ from ..model.rule import Rule
 from ..model.specs import rule_specs
 from ..optimal.admissibility import admissibility, improve
 from ..optimal.face import Face
-from ..polytopes.limits import MAX_VERTICES
-from ..polytopes.regions import sole_prior, some_vertices
+from ..polytopes.faces.regions import sole_prior, some_vertices
 from ..polytopes.summands import Summands
 from ..polytopes.sums import lower_vertices
 from .arguments import checked_limit
@@ -59,7 +58,7 @@ class CompleteClass(Report):
         return [f"{text}, in {counted(len(self.faces), 'face')}" if listed else text]
 
 
-def complete_class(problem: Problem, *, max_vertices: int = MAX_VERTICES) -> CompleteClass:
+def complete_class(problem: Problem, *, max_vertices: int | None = None) -> CompleteClass:
     """The least class that has, for each rule outside it, a member that dominates that rule.
 
     The losses must be finite. Membership and `improve` work at any size.
@@ -102,7 +101,7 @@ class EssentialCompleteness(Report):
 
 
 def essential_completeness(
-    problem: Problem, rules: Iterable[Any], *, max_vertices: int = MAX_VERTICES
+    problem: Problem, rules: Iterable[Any], *, max_vertices: int | None = None
 ) -> EssentialCompleteness:
     """Whether for every rule some mixture of `rules` has `risk <=` that rule's in every state.
 

@@ -18,9 +18,8 @@ from ..model.numbers import (
 from ..model.problem import Problem
 from ..model.report import Part
 from ..optimal.face import Face
-from ..polytopes.faces import lower_faces
-from ..polytopes.limits import MAX_VERTICES
-from ..polytopes.regions import region
+from ..polytopes.faces.admissible import lower_faces
+from ..polytopes.faces.regions import region
 from ..polytopes.summands import Summands
 from ..polytopes.sums import lower_vertices
 from .arguments import checked_limit
@@ -60,7 +59,7 @@ def _around(priors: Array) -> Array:
     return np.argsort(np.arctan2(up, across))
 
 
-def frontier(problem: Problem, *, max_vertices: int = MAX_VERTICES) -> Frontier:
+def frontier(problem: Problem, *, max_vertices: int | None = None) -> Frontier:
     """The risk vectors that minimise `prior @ risk` for some prior with no zero weight.
 
     The losses must be finite. More than `max_vertices` vertices raise a `ValueError`.

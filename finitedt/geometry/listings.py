@@ -13,11 +13,11 @@ from ..model.report import Grid, Part, Report, counted
 from ..model.rule import Rule
 from ..optimal.admissibility import admissibility
 from ..optimal.face import Face
-from ..polytopes.faces import LowerFace
+from ..polytopes.faces.admissible import LowerFace
 from ..polytopes.limits import UNDECIDED
 from ..polytopes.summands import Summands
 from ..polytopes.sums import Vertices
-from ..programs.errors import SolverError
+from ..solver.errors import SolverError
 
 T = TypeVar("T")
 

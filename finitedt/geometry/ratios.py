@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..hypotheses.hypotheses import Hypotheses
+from ..hypotheses.neyman_pearson import ranked, steps
 from ..model.cells import read_probability
 from ..model.experiment import read_experiment
 from ..model.extended import Extended
@@ -15,8 +17,6 @@ from ..model.numbers import Array, Number, frozen, full, like, scalar
 from ..model.problem import Problem
 from ..model.report import Grid, Part, Report, counted, show
 from ..model.rule import Rule
-from ..optimal.hypotheses import Hypotheses
-from ..optimal.neyman_pearson import ranked, steps
 from .listings import Listing
 
 

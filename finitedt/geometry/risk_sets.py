@@ -11,8 +11,7 @@ from ..model.problem import Problem
 from ..model.report import Part, Report, by_state, show
 from ..model.rule import Rule
 from ..optimal.attain import rule_at
-from ..polytopes.facets import facets
-from ..polytopes.limits import MAX_VERTICES
+from ..polytopes.faces.facets import facets
 from ..polytopes.summands import Summands
 from ..polytopes.sums import all_vertices
 from .arguments import checked_limit
@@ -91,7 +90,7 @@ class RiskSet(Spanned):
         return self._described(f"Risk set of dimension {self.dimension},")
 
 
-def risk_set(problem: Problem, *, max_vertices: int = MAX_VERTICES) -> RiskSet:
+def risk_set(problem: Problem, *, max_vertices: int | None = None) -> RiskSet:
     """The sum over observations x of `conv{likelihood[:, x] * loss[:, a]}`.
 
     The losses must be finite. A set of more than `max_vertices` vertices raises a `ValueError`.

@@ -31,7 +31,8 @@ from ..model.numbers import (
 from ..model.problem import Problem
 from ..model.report import Grid, Part, Report, show
 from ..optimal.bayes import bayes
-from ..programs.sparse import SparseProgram
+from ..solver.sparse.program import SparseProgram
+from ..solver.watch import within
 from .garblings import as_garbling, read_pair, unproved
 
 _LOOSEST = 1e5
@@ -77,12 +78,13 @@ class Blackwell(Report):
         ]
 
 
-def blackwell(first: Any, second: Any) -> Blackwell:
+def blackwell(first: Any, second: Any, *, time_limit: float | None = None) -> Blackwell:
     """Whether `first @ garbling == second` for some garbling, whose rows are probabilities.
 
     By Blackwell's theorem, that is when `first` is at least as good in every decision problem.
     In floats each cell of `second` is matched relative to its own size, however small. A garbling
-    or a loss whose entries floats cannot hold is given in fractions.
+    or a loss whose entries floats cannot hold is given in fractions. Raises `TimeoutError` if
+    `time_limit` seconds pass before the answer is proved.
 
     >>> sharp, blunt = [["0.9", "0.1"], ["0.1", "0.9"]], [["0.7", "0.3"], ["0.3", "0.7"]]
     >>> print(*blackwell(sharp, blunt).garbling[0])
@@ -93,12 +95,13 @@ def blackwell(first: Any, second: Any) -> Blackwell:
     one, other = read_pair(first, second)
     source, target = one.kernel.whole(), other.kernel.whole()
     labels = one.states, (one.observations, other.observations)
-    for garbling, loss in _attempts(source, target):
-        if risks := _separation(one, other, loss):
-            proof = Counterexample(frozen(loss), frozen(_uniform(loss)))
-            return Blackwell(False, None, proof, risks, *labels)
-        if garbling is not None and _imitates(one, garbling, target):
-            return Blackwell(True, garbling.plain(), None, None, *labels)
+    with within(time_limit):
+        for garbling, loss in _attempts(source, target):
+            if risks := _separation(one, other, loss):
+                proof = Counterexample(frozen(loss), frozen(_uniform(loss)))
+                return Blackwell(False, None, proof, risks, *labels)
+            if garbling is not None and _imitates(one, garbling, target):
+                return Blackwell(True, garbling.plain(), None, None, *labels)
     raise unproved("the order of these experiments", one.sample)
 
 

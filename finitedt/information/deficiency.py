@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ..model.experiment import Experiment
 from ..model.extended import Extended
 from ..model.labels import Labels
 from ..model.numbers import Array, Number, above_least, dot, full, like, scalar, shares, tolerance
 from ..model.report import Grid, Part, Report, show
-from ..programs.sparse import SparseProgram
+from ..solver.sparse.program import SparseProgram
+from ..solver.watch import within
 from .blackwell import blackwell
 from .garblings import as_garbling, read_pair, unproved
 
@@ -41,20 +43,26 @@ class Deficiency(Report):
         return [title, Grid(*self.observations, self.garbling, "observation")]
 
 
-def deficiency(first: Any, second: Any) -> Deficiency:
+def deficiency(first: Any, second: Any, *, time_limit: float | None = None) -> Deficiency:
     """`min over garblings of max over s of sum(abs(first @ garbling - second)[s]) / 2`.
 
     It is the most that `first` can trail `second` in Bayes risk when losses lie between 0 and 1,
-    and is 0 exactly when `blackwell(first, second)` holds.
+    and is 0 exactly when `blackwell(first, second)` holds. Raises `TimeoutError` if `time_limit`
+    seconds pass before it is proved.
 
     >>> sharp, blunt = [["0.9", "0.1"], ["0.1", "0.9"]], [["0.7", "0.3"], ["0.3", "0.7"]]
     >>> print(deficiency(blunt, sharp).value, deficiency(sharp, blunt).value)
     1/5 0
     """
-    one, other = read_pair(first, second)
+    with within(time_limit):
+        return _proved(*read_pair(first, second))
+
+
+def _proved(one: Experiment, other: Experiment) -> Deficiency:
     source, target = one.matrix, other.matrix
     labels = one.states, (one.observations, other.observations)
     shape, slack = (source.shape[1], target.shape[1]), _LOOSEST * tolerance(source)
+    may_dominate = not one.exact
     for amounts, prices in _imitation(source, target).solutions():
         amounts = np.where(amounts > 0, amounts, full(1, 0, amounts))[: shape[0] * shape[1]]
         garbling = as_garbling(Extended.of(amounts.reshape(shape))).floats()
@@ -63,12 +71,21 @@ def deficiency(first: Any, second: Any) -> Deficiency:
         lower = _bayes_risk(source, loss, prior) - _bayes_risk(target, loss, prior)
         if lower <= 0:
             loss, lower = 0 * loss, abs(0 * lower)
-        if value - lower > slack:
-            continue
         result = Deficiency(value, garbling, min(lower, value), loss, prior, *labels)
-        if 0 < value <= slack and (order := blackwell(one, other)).garbling is not None:
-            return replace(result, value=0.0, garbling=order.garbling, lower=0.0, loss=0 * loss)
-        return result
+        # At a deficiency of 0 every row ties. Blackwell's program is then the better conditioned.
+        if may_dominate and value > 0 and lower <= slack:
+            if (order := blackwell(one, other)).garbling is not None:
+                zero = 0 * value
+                return replace(
+                    result,
+                    value=zero,
+                    garbling=like(order.garbling, source),
+                    lower=zero,
+                    loss=0 * loss,
+                )
+            may_dominate = False
+        if value - lower <= slack:
+            return result
     raise unproved("the deficiency", source)
 
 

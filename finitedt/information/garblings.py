@@ -11,7 +11,7 @@ from ..model.numbers import (
     is_exact,
     like,
 )
-from ..programs.errors import SolverError
+from ..solver.errors import SolverError
 
 MAX_WORK = 2_000_000_000
 """The most multiplications, by estimate, in one step from the interior."""

@@ -8,13 +8,14 @@ import numpy as np
 
 from ..model.cells import read_count, read_nonnegative
 from ..model.counts import possible_counts
-from ..model.extended import scaled_product
+from ..model.extended import Extended, scaled_product
 from ..model.kernels import Dense
 from ..model.numbers import Array, Number, full, is_exact, scalar, sign
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, by_state, counted
 from ..model.tables import read_vector
-from ..programs.pricing import best_actions, undominated_choice
+from ..solver.pricing import best_actions, undominated_choice
+from ..solver.rows import Risks
 from .lattice import Lattice, Weights
 from .policy import Policy
 
@@ -119,9 +120,9 @@ def _induct(
 def _best_action(problem: Problem, weights: Array, counts: Array) -> Array:
     """A Bayes action for each count. Every state that can produce it has a say in ties."""
     loss = problem.loss
-    _, tied = best_actions(loss, Dense(weights), full(len(loss), 1, loss))
+    _, tied = best_actions(Risks.of(loss, Dense(weights)), Extended.of(full(len(loss), 1, loss)))
     possible = possible_counts(problem.experiment.kernel, counts)
-    return undominated_choice(loss, Dense(possible), tied, np.arange(len(loss)))
+    return undominated_choice(Risks.of(loss, Dense(possible)), tied, np.arange(len(loss)))
 
 
 def _pays(weights: Array, extra: Array, terms: Array) -> Array:

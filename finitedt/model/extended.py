@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .numbers import Array, full, is_exact, like_if_held
+from .numbers import Array, fractions, full, is_exact, like_if_held
 
 MAX_FRACTION_BITS = 4_000_000_000
 """The most binary digits (500 MB) in all the fractions that one array is turned into."""
@@ -50,7 +50,7 @@ class Extended:
             return values
         values = np.asarray(values)
         if is_exact(values):
-            return cls(values, np.broadcast_to(np.int64(0), values.shape))
+            return cls(values, np.zeros(values.shape, dtype=np.int8))
         mantissas, own = np.frexp(values.astype(float, copy=False))
         return cls(np.asarray(mantissas), np.asarray(np.add(own, exponents, dtype=np.int64)))
 
@@ -67,9 +67,14 @@ class Extended:
         return cls.of(mantissas.reshape(values.shape), exponents.reshape(values.shape))
 
     @classmethod
-    def like(cls, values: Array, model: Array) -> "Extended":
-        """The values as they are if `model` is exact, and otherwise rounded."""
-        return cls.of(values) if is_exact(model) else cls.rounded(values)
+    def like(cls, values: Any, model: Array) -> "Extended":
+        """The values in the kind of number that `model` holds."""
+        if isinstance(values, Extended):
+            if is_exact(values.mantissas) == is_exact(model):
+                return values
+            values = values.fractions()
+        values = np.asarray(values)
+        return cls.of(fractions(values)) if is_exact(model) else cls.rounded(values)
 
     @classmethod
     def exp(cls, logs: Array) -> "Extended":
@@ -120,29 +125,52 @@ class Extended:
     def reshape(self, *shape: int) -> "Extended":
         return Extended(self.mantissas.reshape(shape), self.exponents.reshape(shape))
 
+    def __neg__(self) -> "Extended":
+        return Extended(-self.mantissas, self.exponents)
+
+    def __sub__(self, other: "Factor") -> "Extended":
+        return self + -self._alike(other)
+
+    def __gt__(self, other: "Factor") -> Array:
+        return np.asarray(np.greater(*self.beside(other)), dtype=bool)
+
+    def __matmul__(self, other: "Factor") -> "Extended":
+        """The product of a vector with a vector or a matrix."""
+        other = Extended.of(other)
+        return ((self[:, None] if len(other.shape) > 1 else self) * other).sum(axis=0)
+
+    def maximum(self, other: "Factor") -> "Extended":
+        """The larger of each pair."""
+        return self.where(self > other, other)
+
+    def minimum(self, other: "Factor") -> "Extended":
+        """The smaller of each pair."""
+        return self._alike(other).where(self > other, self)
+
     def __abs__(self) -> "Extended":
         return Extended(abs(self.mantissas), self.exponents)
 
     def __mul__(self, other: "Factor") -> "Extended":
-        other = Extended.of(other)
-        return Extended.of(self.mantissas * other.mantissas, self.exponents + other.exponents)
+        other = self._alike(other)
+        product = np.asarray(self.mantissas * other.mantissas, self.mantissas.dtype)
+        return Extended.of(product, self.exponents + other.exponents)
 
     __rmul__ = __mul__
 
     def __truediv__(self, other: "Factor") -> "Extended":
         """The quotients, with 0 where the divisor is 0."""
-        other = Extended.of(other)
+        other = self._alike(other)
         divisors = np.where(other._nonzero, other.mantissas, 1)
-        quotients = self.mantissas / divisors * other._nonzero
+        quotients = np.asarray(self.mantissas / divisors * other._nonzero, self.mantissas.dtype)
         return Extended.of(quotients, self.exponents - other.exponents)
 
     def __add__(self, other: "Factor") -> "Extended":
-        ours, theirs, top = self._aligned(Extended.of(other))
-        return Extended.of(ours + theirs, top)
+        ours, theirs, top = self._aligned(self._alike(other))
+        return Extended.of(np.asarray(ours + theirs, ours.dtype), top)
 
     def where(self, keep: Any, other: "Factor") -> "Extended":
         """These numbers where `keep` holds, and the others elsewhere."""
-        other = Extended.of(other)
+        other = self._alike(other)
         mantissas = np.where(keep, self.mantissas, other.mantissas)
         return Extended(mantissas, np.where(keep, self.exponents, other.exponents))
 
@@ -166,6 +194,17 @@ class Extended:
         top[top == _NO_EXPONENT] = 0
         np.add.at(totals, groups, self._over(top[groups]))
         return Extended.of(totals, top)
+
+    def largest_by(self, groups: Array, count: int) -> "Extended":
+        """A power of two just above the floats of each of `count` groups, or 0 if all are 0."""
+        top = np.full(count, _NO_EXPONENT)
+        np.maximum.at(top, groups, self._orders)
+        return Extended(0.5 * (top > _NO_EXPONENT), np.where(top > _NO_EXPONENT, top + 1, 0))
+
+    def total_by(self, groups: Array, count: int) -> "Extended":
+        """The sum of the floats of each of `count` groups; a faster `sum_by` for a vector."""
+        top = self.largest_by(groups, count).exponents
+        return Extended.of(np.bincount(groups, self._over(top[groups]), count), top)
 
     def shares(self, axis: int | None = None) -> "Extended":
         """The numbers over their sum along an axis; zeros where that sum is zero."""
@@ -210,7 +249,7 @@ class Extended:
 
     def beside(self, other: "Factor") -> tuple[Array, Array]:
         """Plain numbers that compare as these do with the others, each pair on its own scale."""
-        return self._aligned(Extended.of(other))[:2]
+        return self._aligned(self._alike(other))[:2]
 
     def floats(self) -> Array:
         """The nearest floats, which may be 0 or infinite; or the fractions themselves."""
@@ -247,13 +286,17 @@ class Extended:
                 "use fewer states, or pool the far tails"
             )
 
+    def _alike(self, other: "Factor") -> "Extended":
+        """Another operand. A plain number takes on this kind, so that fractions stay exact."""
+        return Extended.like(other, self.mantissas) if np.isscalar(other) else Extended.of(other)
+
     @property
     def _nonzero(self) -> Array:
         return np.asarray(self.mantissas != 0, dtype=bool)
 
     @property
     def _orders(self) -> Array:
-        return np.where(self._nonzero, self.exponents, _NO_EXPONENT)
+        return np.where(self._nonzero, self.exponents, np.int64(_NO_EXPONENT))
 
     def _top(self, axis: int | None) -> Array:
         top = self._orders.max(axis, keepdims=True, initial=_NO_EXPONENT)
@@ -273,7 +316,7 @@ class Extended:
         return self._over(top), other._over(top), top
 
 
-Factor: TypeAlias = Extended | Array
+Factor: TypeAlias = Extended | Array | float
 
 
 def scaled_product(*factors: Factor) -> Array:

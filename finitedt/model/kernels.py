@@ -8,15 +8,18 @@ observation is possible, or compares states at one observation, uses `support` o
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .extended import Extended, Factor
-from .numbers import FAINT, SMALLEST, Array, dot, frozen, is_exact
+from .numbers import NEAR_UNDERFLOW, SMALLEST, Array, dot, frozen, full, is_exact
 
 MAX_DENSE_ENTRIES = 200_000_000
 """The most entries (1.6 GB of floats) of a likelihood that is built on demand."""
+
+_SPARSE_ENTRIES, _SPARSE_SHARE = 10_000, 0.04
+"""From this size, and up to this share of non-zeros, sparse products beat dense ones."""
 
 BLOCK = 2**20
 """About how many entries one vectorised step handles. More would cost memory and save no time."""
@@ -59,12 +62,27 @@ class Dense:
         """The mask of the observations that some state can produce."""
         return np.asarray(self._signed.any(axis=0), dtype=bool)
 
+    @cached_property
+    def nonzeros(self) -> Any:
+        """A large float table that is nearly all zeros as a sparse matrix; otherwise `None`."""
+        if is_exact(self.matrix) or self.matrix.size < _SPARSE_ENTRIES:
+            return None
+        if np.count_nonzero(self._signed) > _SPARSE_SHARE * self.matrix.size:
+            return None
+        from scipy import sparse
+
+        return sparse.csc_array(self.matrix)
+
     def expect(self, table: Array) -> Array:
         """`likelihood @ table`, from `[observation, k]` to `[state, k]`."""
+        if self.nonzeros is not None:
+            return np.asarray(self.nonzeros @ table)
         return dot(self.matrix, table)
 
     def weigh(self, table: Array) -> Array:
         """`likelihood.T @ table`, from `[state, k]` to `[observation, k]`."""
+        if self.nonzeros is not None:
+            return np.asarray(self.nonzeros.T @ table)
         states = np.flatnonzero((table != 0).any(axis=1))
         if 4 * len(states) < len(table):
             return dot(table[states].T, self.matrix[states]).T
@@ -107,6 +125,8 @@ class Crossed:
     states: Array
     observations: Array
 
+    nonzeros = None
+
     @classmethod
     def of(cls, first: "Kernel", second: "Kernel") -> "Crossed":
         """The product with its states and observations in `itertools.product` order."""
@@ -130,21 +150,19 @@ class Crossed:
         return self.first.smallest * self.second.smallest
 
     @cached_property
-    def peaks(self) -> Array:
-        return np.outer(self.first.peaks, self.second.peaks).ravel()[self.observations]
-
-    @cached_property
     def possible(self) -> Array:
+        if len(self.states) < self.first.shape[0] * self.second.shape[0]:
+            return np.asarray(may_come_from(self, np.ones((len(self.states), 1)))[:, 0])
         return np.outer(self.first.possible, self.second.possible).ravel()[self.observations]
 
     def expect(self, table: Array) -> Array:
-        grid = _on_grid(table, self.observations, self.first.shape[1])
+        grid = _on_grid(table, self.observations, self.first.shape[1], self.second.shape[1])
         half = self.first.expect(grid).reshape(self.first.shape[0], self.second.shape[1], -1)
         whole = self.second.expect(half.transpose(1, 0, 2).reshape(half.shape[1], -1))
         return _off_grid(whole, self.states, self.first.shape[0])
 
     def weigh(self, table: Array) -> Array:
-        grid = _on_grid(table, self.states, self.first.shape[0])
+        grid = _on_grid(table, self.states, self.first.shape[0], self.second.shape[0])
         half = self.first.weigh(grid).reshape(self.first.shape[1], self.second.shape[0], -1)
         whole = self.second.weigh(half.transpose(1, 0, 2).reshape(half.shape[1], -1))
         return _off_grid(whole, self.observations, self.first.shape[1])
@@ -237,8 +255,11 @@ def _product(
     sizes = Extended(largest.positive / 2, largest.exponents)
     rough = multiply((table / sizes).floats())
     product = Extended.of(rough) * sizes
-    for k in np.flatnonzero((rough < FAINT).any(axis=0) & sizes.positive):
-        rows, terms = np.flatnonzero(rough[:, k] < FAINT), np.flatnonzero(table[:, k].positive)
+    for k in np.flatnonzero((rough < NEAR_UNDERFLOW).any(axis=0) & sizes.positive):
+        rows, terms = (
+            np.flatnonzero(rough[:, k] < NEAR_UNDERFLOW),
+            np.flatnonzero(table[:, k].positive),
+        )
         for part in batches(len(rows), len(terms)):
             sums = (entries(rows[part], terms) * table[terms, k]).sum(axis=1)
             product.mantissas[rows[part], k] = sums.mantissas
@@ -246,13 +267,15 @@ def _product(
     return product
 
 
-def _on_grid(table: Array, places: Array, size: int) -> Array:
-    """From `[pair, k]` to `[first, (second, k)]`."""
-    grid = np.empty(table.shape, table.dtype)
+def _on_grid(table: Array, places: Array, first: int, second: int) -> Array:
+    """From `[pair, k]` to `[first, (second, k)]`, with zeros for the pairs that are left out."""
+    grid = full((first * second, table.shape[1]), 0, table)
     grid[places] = table
-    return grid.reshape(size, -1)
+    return grid.reshape(first, -1)
 
 
 def _off_grid(grid: Array, places: Array, size: int) -> Array:
     """From `[second, (first, k)]` to `[pair, k]`."""
-    return grid.reshape(len(grid), size, -1).transpose(1, 0, 2).reshape(len(places), -1)[places]
+    return (
+        grid.reshape(len(grid), size, -1).transpose(1, 0, 2).reshape(len(grid) * size, -1)[places]
+    )

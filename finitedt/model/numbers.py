@@ -17,7 +17,7 @@ Number: TypeAlias = float | Fraction
 TIE = 1e-12
 """A float sum under this share of its absolute terms is a tie."""
 
-SLIGHT = Fraction(1, 10**9)
+NEGLIGIBLE = Fraction(1, 10**9)
 """A term or a weight under this share of another could hide in a tie."""
 
 ROUNDING = Fraction(1, 1000)
@@ -29,7 +29,7 @@ SMALLEST = float(np.finfo(float).tiny)
 LARGEST_FLOAT = 1e300
 """Sums and differences of floats up to this size cannot overflow."""
 
-FAINT = 1e-290
+NEAR_UNDERFLOW = 1e-290
 """A sum this small may have lost its terms to underflow. It is safe to divide by."""
 
 _FLINT_PAYS_OFF = 200

@@ -15,7 +15,7 @@ from .kernels import Dense, batches, may_come_from, may_meet
 from .labels import Labels, optional_labels, quote
 from .matching import locate, same_labels
 from .numbers import (
-    FAINT,
+    NEAR_UNDERFLOW,
     Array,
     Number,
     dot,
@@ -220,7 +220,7 @@ class Problem(Report):
         else:
             expected = kernel.weigh(weights[:, None] * self.finite_loss)
             expected /= np.where(marginal == 0, 1, marginal)[:, None]
-            states, rare = np.flatnonzero(weights), np.flatnonzero(marginal < FAINT)
+            states, rare = np.flatnonzero(weights), np.flatnonzero(marginal < NEAR_UNDERFLOW)
             for part in batches(len(rare), len(states)):
                 joint = kernel.extended(states, rare[part]) * weights[states, None]
                 expected[rare[part]] = dot(joint.shares(0).floats().T, self.finite_loss[states])

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..model.numbers import Array, fractions, full, is_exact, like, like_if_held, shares, sign
+from ..model.numbers import TIE, Array, fractions, full
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, by_state
 from ..model.rule import Rule
-from ..programs.errors import SolverError
-from ..programs.pricing import risk_difference
-from ..programs.program import Program, Region, Solution
-from ..programs.watch import Watch
+from ..solver.certificate import Certificate
+from ..solver.errors import SolverError
+from ..solver.program import Candidate, Program, Region
+from ..solver.rows import Differences, Risks
+from ..solver.watch import Watch, within
 
 _MAX_IMPROVEMENTS = 100
 
@@ -51,14 +52,15 @@ class Admissibility(Report):
 
     def _change(self, better: Rule) -> Array:
         """The change in risk, for when the printed digits cannot show it."""
-        problem, matrices = self.problem, (better.matrix, like(self.rule.matrix, better.matrix))
-        total, terms = risk_difference(problem.loss, problem.experiment.kernel, *matrices)
-        total, terms = like(total, problem.loss), like(terms, problem.loss)
-        return np.asarray(total * abs(sign(total, terms)).astype(int))
+        risks = Risks.of(self.problem.loss, self.problem.experiment.kernel)
+        change = Differences(risks, self.rule.matrix).excess(better.matrix)
+        return np.asarray(change.total.floats() * abs(change.signs(TIE)))
 
 
-def admissibility(problem: Problem, rule: Any) -> Admissibility:
+def admissibility(problem: Problem, rule: Any, *, time_limit: float | None = None) -> Admissibility:
     """Whether no rule, randomized or not, has `risk <= risk(rule)` with one state strict.
+
+    Raises `TimeoutError` if `time_limit` seconds pass before the answer is proved.
 
     >>> import finitedt as fdt
     >>> oil = fdt.examples.oil()
@@ -69,7 +71,8 @@ def admissibility(problem: Problem, rule: Any) -> Admissibility:
     require_problem(problem, "admissibility")
     problem.require_bounded("admissibility")
     rule = problem.rule(rule)
-    better, witness = improve(problem, rule)
+    with within(time_limit):
+        better, witness = improve(problem, rule)
     if better is rule:
         return Admissibility(True, witness, None, rule, problem)
     return Admissibility(False, None, better, rule, problem)
@@ -84,11 +87,12 @@ def improve(problem: Problem, rule: Any, watch: Watch | None = None) -> tuple[Ru
     steps, current = list[_Step](), problem.rule(rule)
     while len(steps) < _MAX_IMPROVEMENTS:
         solution = _improvement(problem, current, watch)
-        witness = like_if_held(shares(solution.weights), problem.loss)
+        assert solution.witness is not None
+        witness = solution.witness.shares().plain()
         if not solution.signs.any():
             return _restored(current, steps), witness
-        better = problem.valid_rule(solution.matrix).with_choice(solution.matrix, solution.matrix)
-        if problem.exact or not is_exact(solution.weights):
+        better = problem.valid_rule(solution.rule).with_choice(solution.rule, solution.rule)
+        if problem.exact or not solution.is_pivoted:
             return better, witness
         # Float ties are not transitive, so a pivoted rule is put to the same test again.
         steps.append(_Step(current, witness, better, problem.rule(better)))
@@ -119,22 +123,22 @@ def _restored(rule: Rule, steps: list[_Step]) -> Rule:
     return rule.with_choice(np.where(fits, matrix, stored), stored)
 
 
-def _improvement(problem: Problem, rule: Rule, watch: Watch | None) -> Solution:
-    from ..programs.solve import solve
+def _improvement(problem: Problem, rule: Rule, watch: Watch | None) -> Certificate:
+    from ..solver.solve import solve
 
     loss = problem.finite_loss
     region = Region.between(full(len(loss), 1, loss))
     kernel, barred = problem.experiment.kernel, problem.risks_infinity()
-    program = Program(loss, kernel, problem.risk(rule), region, barred, anchor=rule.matrix)
+    program = Program(Differences(Risks.of(loss, kernel), rule.matrix), region, barred)
     return solve(program, watch=watch)
 
 
 def admissible_optimum(
-    problem: Problem, solution: Solution, watch: Watch | None = None
+    problem: Problem, solution: Candidate, watch: Watch | None = None
 ) -> tuple[Rule, Array]:
     """An admissible rule, as good in every state as a program's solution, and its witness."""
-    states, rule = len(problem.states), problem.valid_rule(solution.matrix)
+    states, rule = len(problem.states), problem.valid_rule(solution.rule)
     if solution.witness is not None:
-        return rule, like_if_held(shares(solution.witness[:states]), problem.loss)
+        return rule, solution.witness[:states].shares().plain()
     better, witness = improve(problem, rule, watch)
     return problem.rule(better), witness

@@ -8,8 +8,9 @@ from ..model.numbers import ROUNDING, full, like
 from ..model.problem import Problem
 from ..model.rule import Rule
 from ..model.tables import read_vector
-from ..programs.errors import Infeasible
-from ..programs.program import Program, Region
+from ..solver.errors import Infeasible
+from ..solver.program import Program, Region
+from ..solver.rows import Risks
 
 
 def rule_at(problem: Problem, point: Any) -> Rule | None:
@@ -17,7 +18,7 @@ def rule_at(problem: Problem, point: Any) -> Rule | None:
 
     Minimises the sum of `abs(risk - point)`, with each state in units of its own.
     """
-    from ..programs.solve import solve
+    from ..solver.solve import solve
 
     problem.require_bounded("rule_at")
     loss = problem.loss
@@ -29,9 +30,9 @@ def rule_at(problem: Problem, point: Any) -> Rule | None:
     weights = units.min() / units
     region = Region.between(-weights, np.where(bare, np.inf, weights))
     try:
-        solution = solve(
-            Program(loss, problem.experiment.kernel, target, region, rounded_caps=True)
-        )
+        rounding = None if problem.exact else abs(target) * float(ROUNDING)
+        risks = Risks(loss, problem.experiment.kernel, target)
+        solution = solve(Program(risks, region, rounding=rounding), 0, perturb=False)
     except Infeasible:
         return None
-    return None if solution.signs.any() else problem.valid_rule(solution.matrix)
+    return None if solution.signs.any() else problem.valid_rule(solution.rule)

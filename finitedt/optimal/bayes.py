@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ..model.extended import Extended
 from ..model.numbers import Array, Number, expectation, infinite, scalar
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, by_state, counted
 from ..model.rule import Rule
-from ..programs.pricing import best_actions, undominated_choice
+from ..solver.pricing import best_actions, undominated_choice
+from ..solver.rows import Risks
 from .face import Face
 
 
@@ -56,15 +58,15 @@ def bayes(problem: Problem, prior: Any) -> Bayes:
     """
     require_problem(problem, "bayes")
     weights = problem.prior(prior)
-    support, kernel = weights > 0, problem.experiment.kernel
+    support, risks = weights > 0, Risks.of(problem.finite_loss, problem.experiment.kernel)
     if problem.is_bounded:
-        _, tied = best_actions(problem.loss, kernel, weights)
-        choice = undominated_choice(problem.loss, kernel, tied, np.arange(len(weights)))
+        _, tied = best_actions(risks, Extended.of(weights))
+        choice = undominated_choice(risks, tied, np.arange(len(weights)))
     else:
         harmful = problem.risks_infinity(support)
         lost = harmful.all(axis=1, keepdims=True)
-        tied = best_actions(problem.finite_loss, kernel, weights, harmful & ~lost)[1] | lost
-        choice = undominated_choice(problem.finite_loss, kernel, *_sparing(problem, tied))
+        tied = best_actions(risks, Extended.of(weights), harmful & ~lost)[1] | lost
+        choice = undominated_choice(risks, *_sparing(problem, tied))
     rule = problem.valid_rule(choice)
     risk = problem.risk(rule)
     value = expectation(weights, risk)[()]

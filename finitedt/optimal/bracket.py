@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.numbers import SMALLEST, TIE, Array, Number, like, scalar, shares
+from ..model.extended import Extended
+from ..model.numbers import SMALLEST, TIE, Array, Number, scalar
 from ..model.problem import Problem
 from ..model.rule import Rule
-from ..programs.pricing import best_actions, undominated_choice
+from ..solver.pricing import best_actions, moved_to, undominated_choice
+from ..solver.rows import Risks
 from .prior_set import Adversary
 
 
@@ -37,6 +39,7 @@ class Bracket:
         least = problem.loss.min(axis=1)
         self.floor = adversary.worst(least) @ least
         self.barred = None if problem.is_bounded else problem.risks_infinity()
+        self.risks = Risks.of(problem.finite_loss, problem.experiment.kernel)
         self._upper: tuple[Bound, Array] | None = None
         self._lower: Bound | None = None
 
@@ -46,8 +49,7 @@ class Bracket:
 
     def below(self, prior: Array) -> Bound:
         """The least Bayes risk under the prior."""
-        loss, kernel = self.problem.finite_loss, self.problem.experiment.kernel
-        reply, _ = best_actions(loss, kernel, prior, self.barred)
+        reply, _ = best_actions(self.risks, Extended.of(prior), self.barred)
         bound = self._measure(self.problem.valid_rule(reply), prior)
         if self._lower is None or bound.excess > self._lower.excess:
             self._lower = bound
@@ -62,25 +64,31 @@ class Bracket:
             rounding += SMALLEST * np.ptp(self.problem.finite_loss)
         return upper.excess - lower.excess <= rtol * upper.excess + rounding
 
-    def hear(self, weights: Array, matrix: Array | None) -> None:
-        """Try a Bayes rule for these positive float weights, and the weights as a prior."""
+    def hear(self, weights: Extended, positive: Extended, rule: Array | None) -> None:
+        """Try a rule, made Bayes for the positive float weights; and the others as a prior."""
         problem, states = self.problem, np.arange(len(self.problem.states))
-        loss, kernel = problem.finite_loss, problem.experiment.kernel
-        if not np.all((weights[states] > 0) & np.isfinite(weights[states])):
+        if not np.all(positive[states].positive & np.isfinite(positive[states].mantissas)):
             return
-        witness = shares(like(weights[states], loss))
-        if matrix is None or problem.exact:
-            tied = best_actions(loss, kernel, witness, self.barred)[1]
-            matrix = undominated_choice(loss, kernel, tied, states)
-        upper = self.above(problem.valid_rule(matrix))
+        witness = Extended.like(positive[states], problem.loss).shares()
+        choice, tied = best_actions(self.risks, witness, self.barred)
+        if rule is None or problem.exact:
+            rule = undominated_choice(self.risks, tied, states)
+        else:
+            rule = moved_to(rule, choice, tied)
+        upper = self.above(problem.valid_rule(rule))
         if self._upper is None or upper.excess < self._upper[0].excess:
-            self._upper = upper, witness
-        self.below(witness if self.adversary.is_everything else self.adversary.worst(upper.risk))
+            self._upper = upper, witness.plain()
+        if self.adversary.is_everything:
+            prior = Extended.like(weights[states], problem.loss).shares()
+            self.below((prior if prior.positive.any() else witness).floats())
+        else:
+            self.below(upper.prior)
 
     def best(self) -> tuple[Bound, Array, Bound]:
         """The best rule heard of, its witness, and the best prior."""
         if self._upper is None:
-            self.hear(np.ones(len(self.problem.states)), None)
+            even = Extended.of(np.ones(len(self.problem.states)))
+            self.hear(even, even, None)
         assert self._upper is not None and self._lower is not None
         return *self._upper, self._lower
 

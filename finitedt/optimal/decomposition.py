@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..model.numbers import Array, Number, scalar, sign
+from ..model.numbers import TIE, Array, Number, scalar, sign
 from ..model.problem import Problem, require_problem
 from ..model.report import Grid, Part, Report, Wording
 from ..model.rule import Rule
 from ..model.specs import rule_specs
-from ..programs.pricing import risk_difference, risk_signs
+from ..solver.rows import Differences, Risks
 from .bayes import bayes
 
 
@@ -94,9 +94,9 @@ def _beats(problem: Problem, weights: Array, rule: Rule, other: Rule) -> bool:
 
 def _difference(problem: Problem, weights: Array, rule: Rule, other: Rule) -> tuple[Number, Array]:
     """The Bayes risk of a rule less another's, and the sign of that in each state."""
-    kernel = problem.experiment.kernel
-    gaps, terms = risk_difference(problem.finite_loss, kernel, rule.matrix, other.matrix)
+    risks = Risks.of(problem.finite_loss, problem.experiment.kernel)
+    change = Differences(risks, other.matrix).excess(rule.matrix)
+    gaps, terms = change.total.floats(), change.terms.floats()
     gap = weights @ gaps
     is_tie = not sign(np.asarray(gap), np.asarray(weights @ terms))
-    signs = risk_signs(problem.finite_loss, kernel, rule.matrix, other.matrix)
-    return scalar(0 * abs(gap) if is_tie else gap), signs
+    return scalar(0 * abs(gap) if is_tie else gap), change.signs(TIE)

@@ -7,11 +7,11 @@ takes over a float problem; for an exact one it only supplies a better rule to b
 
 import numpy as np
 
-from ..model.numbers import Array, Number, above_least, dot, tolerance
-from ..programs.branching import Options, SearchTooLong, search
-from ..programs.errors import OutOfTime, SolverError
-from ..programs.integer import least_sum, least_worst
-from ..programs.pricing import move_effects, risk_signs
+from ..model.numbers import TIE, Array, Number, above_least, dot, tolerance
+from ..solver.errors import OutOfTime, SolverError
+from ..solver.integer.branching import Options, SearchTooLong, search
+from ..solver.integer.highs import least_sum, least_worst
+from ..solver.rows import Differences
 from .bracket import Bracket
 
 QUICK_NODES = 20_000
@@ -126,8 +126,8 @@ class DeterministicSearch:
 
     def _dominates(self, choice: Array) -> bool:
         """Whether it dominates the present rule, counting the effects that floats have lost."""
-        rules = (self.problem.valid_rule(positions).matrix for positions in (choice, self.choice))
-        signs = risk_signs(self.loss, self.kernel, *rules)
+        rule, present = (self.problem.valid_rule(picks).matrix for picks in (choice, self.choice))
+        signs = Differences(self.bracket.risks, present).excess(rule).signs(TIE)
         return bool(np.all(signs <= 0) and signs.any())
 
     def _options(self, prior: Array, allowance: Number) -> Options:
@@ -146,7 +146,7 @@ class DeterministicSearch:
                 f"past the limit of {MAX_EFFECTS:,} for their product"
             )
         states = np.arange(len(prior))
-        effects = move_effects(self.loss, self.kernel, states, x, a, self.choice[x]).T
+        effects = self.bracket.risks.effects(states, x, a, self.choice[x]).floats().T
         useful = (effects < 0).any(axis=1)
         return Options(self.choice, x[useful], a[useful], effects[useful])
 

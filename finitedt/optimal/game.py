@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.kernels import Dense, Kernel, part_of
+from ..model.extended import Extended
+from ..model.kernels import Dense, Kernel
 from ..model.labels import quote
 from ..model.numbers import Array, above_least, dot, full, like, shares
-from ..programs.program import Program, Region
+from ..solver.program import Program, Region
+from ..solver.rows import Risks, SideConstraints, Stack
 from .bracket import Bracket
 
 MAX_HULL_ROWS = 3000
@@ -38,7 +40,7 @@ class Game:
         loss, kernel = problem.finite_loss, problem.experiment.kernel
         caps = full(len(loss), bracket.floor, loss)
         if isinstance(priors, Region):
-            return cls(Program(loss, kernel, caps, priors, barred))
+            return cls(Program(Risks(loss, kernel, caps), priors, barred))
         weighed, pooled = np.count_nonzero(priors.any(axis=0)), len(priors) * loss.shape[1]
         if min(weighed, pooled) > MAX_HULL_ROWS:
             raise ValueError(
@@ -49,17 +51,17 @@ class Game:
             return cls(_mixed(*_pooled(bracket, priors), barred), priors, has_states_as_rows=False)
         return cls(_mixed(loss, kernel, caps, priors, barred), priors)
 
-    def prior(self, weights: Array) -> Array:
+    def prior(self, weights: Extended) -> Array:
         """The least favourable prior that the program's optimal weights stand for."""
         if self.members is None:
-            return like(shares(weights), self.program.loss)
-        return dot(like(shares(weights[-len(self.members) :]), self.members), self.members)
+            return weights.shares().floats()
+        return dot(weights[-len(self.members) :].shares().floats(), self.members)
 
 
 def _mixed(
     loss: Array, kernel: Kernel, caps: Array, members: Array, barred: Array | None
 ) -> Program:
-    """The rows' weights must equal a mixture of the members, each of which is a lossless row."""
+    """The rows' weights must equal a mixture of the members, each of which is an empty row."""
     (count, rows), used = members.shape, np.flatnonzero(members.any(axis=0))
     lower, normals = full(rows + count, 0, loss), full((rows + count, len(used)), 0, loss)
     normals[used, np.arange(len(used))] += 1
@@ -67,9 +69,11 @@ def _mixed(
     upper = np.where(normals.any(axis=1).astype(bool), np.inf, lower)
     region = Region.between(lower, upper).cut(normals, lower[: len(used)], equal=True)
     region = region.summing_to_one(np.arange(rows + count) >= rows)
-    loss, caps = (np.concatenate([v, full((count, *v.shape[1:]), 0, v)]) for v in (loss, caps))
-    kernel = part_of(kernel, np.r_[:rows, [0] * count], np.arange(kernel.shape[1]))
-    return Program(loss, kernel, caps, region, barred)
+    none = np.zeros(0, dtype=np.intp)
+    empty = SideConstraints(
+        (kernel.shape[1], loss.shape[1]), none, none, none, lower[:0], lower[:count]
+    )
+    return Program(Stack((Risks(loss, kernel, caps), empty)), region, barred)
 
 
 def _pooled(bracket: Bracket, members: Array) -> tuple[Array, Kernel, Array, Array]:

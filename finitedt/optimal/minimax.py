@@ -10,9 +10,9 @@ from ..model.numbers import Array, Number, floats, is_exact, scalar
 from ..model.problem import Problem, require_problem
 from ..model.report import LOSSES, MAX_ROWS, Part, Report, Wording, by_state, show
 from ..model.rule import Rule
-from ..programs.errors import OutOfTime, SolverError, Unbounded
-from ..programs.program import RTOL
-from ..programs.watch import Watch
+from ..solver.errors import OutOfTime, SolverError, Unbounded
+from ..solver.tolerances import RTOL
+from ..solver.watch import Watch, read_seconds
 from .admissibility import admissible_optimum
 from .bracket import Bound, Bracket
 from .deterministic import DeterministicSearch
@@ -89,7 +89,7 @@ def minimax(
     require_problem(problem, "minimax")
     if not isinstance(randomized, bool | np.bool_):
         raise ValueError(f"randomized is {quote(randomized)}; expected True or False")
-    seconds = np.inf if time_limit is None else _nonnegative(time_limit, "time_limit")
+    seconds = read_seconds(time_limit)
     rtol = _nonnegative(rtol, "rtol")
     adversary = Adversary.all(problem) if priors is None else _read_priors(priors, problem)
     bracket = Bracket(problem, adversary)
@@ -100,7 +100,7 @@ def minimax(
 
 def _randomized(bracket: Bracket, rtol: float, seconds: float) -> tuple[Minimax, float]:
     """The result, and the deadline, whose clock starts once the solver is imported."""
-    from ..programs.solve import solve
+    from ..solver.solve import solve
 
     problem, game = bracket.problem, Game.of(bracket)
     listener = bracket.hear if seconds < np.inf and game.has_states_as_rows else None
@@ -118,7 +118,7 @@ def _randomized(bracket: Bracket, rtol: float, seconds: float) -> tuple[Minimax,
             converged = bracket.is_closed(upper, lower, rtol)
         else:
             upper, converged = bracket.above(rule), True
-            _require_closed(bracket, upper, lower, solution.matrix, rtol)
+            _require_closed(bracket, upper, lower, solution.rule, rtol)
     value = _worst(bracket.adversary, upper.risk)
     proof = lower.prior, min(lower.value, value), witness
     return Minimax(value, upper.rule, upper.risk, *proof, problem.states, converged), watch.deadline

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..model.numbers import Array, full
 from ..model.problem import Problem
-from ..programs.program import Region
+from ..solver.program import Region
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,17 +14,18 @@ from ..model.numbers import (
     infinite,
     is_exact,
     like,
-    like_if_held,
     scalar,
-    shares,
     tolerance,
 )
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, Wording, by_state, show
 from ..model.rule import Rule
 from ..model.tables import one_each, read_vector
-from ..programs.errors import Infeasible
-from ..programs.program import Program, Region, Solution
+from ..solver.certificate import Certificate
+from ..solver.errors import Infeasible
+from ..solver.program import Program, Region
+from ..solver.rows import Risks
+from ..solver.watch import within
 from .admissibility import admissible_optimum
 
 
@@ -66,11 +67,13 @@ class RestrictedBayes(Report):
         return [title, self.rule.grid(), by_state(self.states, columns)]
 
 
-def restricted_bayes(problem: Problem, prior: Any, caps: Any) -> RestrictedBayes:
+def restricted_bayes(
+    problem: Problem, prior: Any, caps: Any, *, time_limit: float | None = None
+) -> RestrictedBayes:
     """Minimise `prior @ risk` subject to `risk <= caps`. The rule is admissible.
 
     `caps` is one number for all states, or one for each, with `inf` for no cap. Raises
-    `InfeasibleCaps` if no rule meets them.
+    `InfeasibleCaps` if no rule meets them, and `TimeoutError` if `time_limit` seconds pass first.
 
     >>> import finitedt as fdt
     >>> best = fdt.restricted_bayes(fdt.examples.oil(), ["1/5", "4/5"], caps=7)
@@ -84,11 +87,11 @@ def restricted_bayes(problem: Problem, prior: Any, caps: Any) -> RestrictedBayes
     region = Region.between(weights, np.where(free, weights, np.inf))
     levels = np.where(free, loss.min(axis=1), caps)
     try:
-        solution = _solved(
-            Program(loss, problem.experiment.kernel, levels, region, rounded_caps=True)
-        )
+        with within(time_limit):
+            solution = _solved(Risks(loss, problem.experiment.kernel, levels), region)
+            rule, witness = admissible_optimum(problem, solution)
     except Infeasible as error:
-        proof = like_if_held(shares(error.weights), loss)
+        proof = error.weights.shares().plain()
         states = listing([problem.states[s] for s in np.flatnonzero(proof > 0)])
         average = like(proof, loss) @ levels
         raise InfeasibleCaps(
@@ -96,25 +99,25 @@ def restricted_bayes(problem: Problem, prior: Any, caps: Any) -> RestrictedBayes
             f"{states}, every rule's Bayes risk is above their average, {show(average)}",
             proof,
         ) from None
-    rule, witness = admissible_optimum(problem, solution)
-    multipliers = solution.weights - like(weights, solution.weights)
-    multipliers = like_if_held(multipliers * (multipliers > tolerance(loss) * weights), loss) + 0
+    extra = solution.weights - weights
+    multipliers = extra.where(extra > tolerance(loss) * weights, 0).plain()
     risk = problem.risk(rule)
     parts = rule, risk, multipliers, witness, caps
     return RestrictedBayes(scalar(weights @ risk), *parts, problem.states, problem.wording)
 
 
-def _solved(program: Program) -> Solution:
+def _solved(risks: Risks, region: Region) -> Certificate:
     """Float caps that fail only by rounding, such as a rule's own computed risk, count as met."""
-    from ..programs.solve import solve
+    from ..solver.solve import solve
 
+    rounding = None if is_exact(risks.loss) else abs(risks.caps) * float(ROUNDING)
     try:
-        return solve(program)
+        return solve(Program(risks, region, rounding=rounding))
     except Infeasible:
-        if is_exact(program.loss):
+        if rounding is None:
             raise
-    room = abs(program.gaps.min(axis=1)) + abs(program.caps) * float(ROUNDING)
-    return solve(replace(program, caps=program.caps + TIE * room))
+    caps = risks.caps + TIE * (abs(risks.gaps.min(axis=1)) + rounding)
+    return solve(Program(replace(risks, caps=caps), region, rounding=rounding))
 
 
 def _read_caps(problem: Problem, caps: Any) -> Array:

@@ -8,17 +8,18 @@ import numpy as np
 
 from ..model.numbers import Array, above_least, frozen, is_exact, scaled
 from .arithmetic import batches, plain, working
+from .cells.overlay import overlay, sample_overlay, suits_overlay
 from .limits import MAX_VERTICES, check_size, may_exceed
-from .overlay import overlay, sample_overlay, suits_overlay
-from .search import every_rule, sample_search, search
-from .span import spanning_states
+from .pivots.search import every_rule, sample_search, search
+from .pivots.span import spanning_states
 from .summands import Summands
-from .tree import Nursery, RuleTree
+from .tree import RuleTree, TreeBuilder
 
 _PART_LOSSES, _PART_STATES = 2000, (16, 32)
 """A part has about so many entries in its loss, within this range of states."""
 
 _SPARE = 30
+"""A part has so many times the observations that would just reach the limit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,9 @@ class Vertices:
 
 def all_vertices(summands: Summands, limit: int) -> tuple[Vertices, Array]:
     """The vertices of the sum, and its `spanning_states`."""
-    _check_part(summands, limit, signed=True)
+    # The admissible vertices are among them, and are much quicker to sample.
+    for signed in False, True:
+        _check_part(summands, limit, signed=signed)
     states = spanning_states(summands)
     return _vertices(summands, _grow_all(summands, states, limit)), states
 
@@ -61,13 +64,13 @@ def lower_vertices(summands: Summands, limit: int) -> Vertices:
     return _vertices(summands, _grow(summands, limit, signed=False))
 
 
-def _grow_all(summands: Summands, states: Array, limit: int) -> Nursery:
+def _grow_all(summands: Summands, states: Array, limit: int) -> TreeBuilder:
     if len(states) == summands.edge_count:
         return _grown(every_rule, limit, summands)
     return _grow(summands.seen_from(states), limit, signed=True)
 
 
-def _grow(summands: Summands, limit: int, *, signed: bool) -> Nursery:
+def _grow(summands: Summands, limit: int, *, signed: bool) -> TreeBuilder:
     if not is_exact(summands.loss):
         _check(summands, limit, signed)
     elif may_exceed(summands, limit, signed=signed):
@@ -81,12 +84,16 @@ def _check_part(summands: Summands, limit: int, *, signed: bool) -> None:
     """Refuse a sum for the size of a part: fewer states or observations never add a vertex."""
     rng, (states, observations) = np.random.default_rng(0), summands.likelihood.shape
     kept = min(states, int(np.clip(_PART_LOSSES // summands.loss.shape[1], *_PART_STATES)))
-    # In general position, n observations make about n ** (states - 1) vertices.
-    enough = int(_SPARE * limit ** (1 / np.clip(kept - 1, 1, 8)))
-    if states > kept or observations > enough:
-        seen, x = rng.permutation(states)[:kept], rng.permutation(observations)[:enough]
-        tables = summands.likelihood[np.ix_(seen, x)], summands.loss[seen]
-        _check(_rounded(Summands.of(*tables, summands.distinct[x])), limit, signed)
+    while True:
+        # In general position, n observations make about n ** (states - 1) vertices.
+        enough = int(_SPARE * limit ** (1 / np.clip(kept - 1, 1, 8)))
+        if states > kept or observations > enough:
+            seen, x = rng.permutation(states)[:kept], rng.permutation(observations)[:enough]
+            tables = summands.likelihood[np.ix_(seen, x)], summands.loss[seen]
+            _check(_rounded(Summands.of(*tables, summands.distinct[x])), limit, signed)
+        # Under 0-1 loss, few states leave few distinct actions, so larger parts are tried too.
+        if (kept := 2 * kept) >= states:
+            return
 
 
 def _check(summands: Summands, limit: int, signed: bool) -> None:
@@ -101,14 +108,14 @@ def _rounded(summands: Summands) -> Summands:
     return Summands.of(scaled(summands.likelihood, 0), scaled(regret, 1), summands.distinct)
 
 
-def _grown(method: Callable[[Nursery], object], limit: int, summands: Summands) -> Nursery:
-    nursery = Nursery(summands, limit)
-    method(nursery)
-    return nursery
+def _grown(method: Callable[[TreeBuilder], object], limit: int, summands: Summands) -> TreeBuilder:
+    builder = TreeBuilder(summands, limit)
+    method(builder)
+    return builder
 
 
-def _vertices(summands: Summands, nursery: Nursery) -> Vertices:
-    tree, leaves = nursery.tree(), np.fromiter(nursery.leaves.values(), dtype=int)
+def _vertices(summands: Summands, builder: TreeBuilder) -> Vertices:
+    tree, leaves = builder.tree(), np.fromiter(builder.leaves.values(), dtype=int)
     likelihood, loss = working(summands.likelihood), working(summands.loss)
     risks = tree.risks(leaves, likelihood, loss)
     if is_exact(loss):
@@ -119,8 +126,8 @@ def _vertices(summands: Summands, nursery: Nursery) -> Vertices:
         mantissas, exponents = np.frexp(regrets)
         places = np.ldexp(np.round(mantissas * 2**40), exponents - 40)
     order = np.lexsort([*-places.T[:0:-1], places[:, 0]])
-    keys = np.array(list(nursery.leaves), dtype="V16")[order]
-    return Vertices(summands, nursery.limit, frozen(plain(risks[order])), keys, tree, leaves[order])
+    keys = np.array(list(builder.leaves), dtype="V16")[order]
+    return Vertices(summands, builder.limit, frozen(plain(risks[order])), keys, tree, leaves[order])
 
 
 def _choices(likelihood: Array, loss: Array, allowed: Array) -> tuple[Summands, Array, Array]:

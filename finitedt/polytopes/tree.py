@@ -47,7 +47,7 @@ class RuleTree:
 
 
 @dataclass
-class Nursery:
+class TreeBuilder:
     """A `RuleTree` as it grows, with each finished rule once."""
 
     summands: Summands

@@ -11,7 +11,9 @@ from functools import partial
 
 import numpy as np
 
+import hard
 import workloads
+import zoo
 
 
 @dataclass(frozen=True)
@@ -182,6 +184,10 @@ def grading(lesson="03_bayes", students=300):
     return work
 
 
+def whole_call(call):
+    return partial(call, warm())
+
+
 def tenfold(contender, make):
     """The baseline is the same call on a tenth of the observations."""
     return Row(
@@ -239,10 +245,18 @@ HUGE = {
     "estimation": workloads.estimation,
     "trial": workloads.trial,
     "3-states": lambda: workloads.generic(3, 3000, 3),
+    "200-classes": lambda: (1 - np.eye(200), workloads.classification(200, 3)[1]),
     "6-states": lambda: workloads.generic(6, 45, 4),
 }
 for name, make in HUGE.items():
     for question in "frontier", "risk_set":
         ROWS[f"huge-{question}-{name}"] = Row(partial(refusal, question, make), target="1 refusal")
+for name, call in hard.CALLS.items():
+    seconds = 30 if name == "minimax-2000" else 5
+    ROWS[f"hard-{name}"] = Row(partial(whole_call, call), target=f"under {seconds} s, 1 GB")
+pinball = partial(zoo.proportion, 80, 241, "pinball")
+ROWS["pinball"] = Row(
+    partial(minimax, pinball), against(["highs-ds", "highs-ipm"], pinball), ">= 20"
+)
 ROWS["many-states"] = Row(partial(frontier, lambda: workloads.generic(8, 8, 4)))
 ROWS["grading"] = Row(grading, target="300 full marks, under 30 s")

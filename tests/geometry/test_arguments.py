@@ -28,7 +28,7 @@ def test_a_bare_table_is_refused_by_name(call):
 
 
 @pytest.mark.parametrize("call", CALLS)
-@pytest.mark.parametrize("limit", [0, "many", None])
+@pytest.mark.parametrize("limit", [0, "many"])
 def test_the_limit_is_a_positive_count(call, limit):
     with pytest.raises(ValueError, match="max_vertices is"):
         with_rules(call)(fdt.examples.oil(), max_vertices=limit)

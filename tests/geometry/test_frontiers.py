@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import finitedt as fdt
-from finitedt.polytopes import overlay
+from finitedt.polytopes.cells import overlay
 
 import oracle
 from certificates import check_bayes, check_witness, exactly, slack

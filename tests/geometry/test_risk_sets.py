@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import finitedt as fdt
-from finitedt.polytopes import overlay
+from finitedt.polytopes.cells import overlay
 
 import oracle
+import zoo
 from certificates import exactly, slack
 from problems import both_kinds, tied_tables, wild_tables
 
@@ -131,3 +132,19 @@ def test_pickles_prints_and_is_read_only():
     assert copy.facets[-1].offset == risks.facets[-1].offset
     with pytest.raises(ValueError, match="read-only"):
         copy.vertices[0, 0] = 1
+
+
+def test_a_very_thin_set_in_many_states_has_facets():
+    rates = np.linspace(0.4, 0.4 + 0.012328834957474215, 10)
+    problem = fdt.Problem(
+        zoo.estimation_loss("absolute", rates, rates[[0, -1]]), zoo.normal(rates, 7)
+    )
+    risks = fdt.risk_set(problem)
+    assert len(risks.facets) >= 2 * risks.dimension
+    check_facets(problem, risks)
+
+
+def test_many_classes_are_refused_at_the_default_limit():
+    problem = fdt.Problem(1 - np.eye(200), np.random.default_rng(0).dirichlet(np.ones(3), 200))
+    with pytest.raises(ValueError, match="max_vertices"):
+        fdt.frontier(problem)

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 import finitedt as fdt
-from finitedt.programs import factors, sparse
+from finitedt.solver.sparse import factors
+from finitedt.solver.sparse import program as sparse
 
 import oracle
 from certificates import exactly

@@ -8,7 +8,7 @@ import pytest
 import finitedt as fdt
 from finitedt.model import progress
 from finitedt.optimal import deterministic
-from finitedt.programs import integer
+from finitedt.solver.integer import highs as integer
 
 
 def test_a_watched_task_shows_its_note(monkeypatch, capsys):

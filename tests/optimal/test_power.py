@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import finitedt as fdt
-from finitedt.optimal.level import Level
+from finitedt.hypotheses.level import Level
 
 import oracle
 from certificates import exactly

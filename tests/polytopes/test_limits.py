@@ -3,9 +3,9 @@ import pytest
 
 import finitedt as fdt
 from finitedt.polytopes import sums
-from finitedt.polytopes.limits import check_size, thinned
-from finitedt.polytopes.overlay import sample_overlay
-from finitedt.polytopes.search import sample_search
+from finitedt.polytopes.cells.overlay import sample_overlay
+from finitedt.polytopes.limits import check_size, resampled
+from finitedt.polytopes.pivots.search import sample_search
 from finitedt.polytopes.summands import Summands
 
 from workloads import estimation, generic
@@ -24,7 +24,7 @@ from workloads import estimation, generic
 )
 def test_a_huge_sum_is_refused_before_any_of_it_is_listed(call, tables, exact, monkeypatch):
     monkeypatch.delattr(sums, "_grown")
-    with pytest.raises(ValueError, match="more than 1,000,000 vertices"):
+    with pytest.raises(ValueError, match=r"more than [\d,]+ vertices"):
         call(fdt.Problem(*tables, exact=exact))
 
 
@@ -63,7 +63,7 @@ def test_counts_that_average_the_limit_are_not_refused_and_thrice_it_are(spread)
 
     for _ in range(200):
         check_size(None, 10**6, sampler(1e6, spread))
-    with pytest.raises(ValueError, match="more than 1,000,000 vertices"):
+    with pytest.raises(ValueError, match=r"more than [\d,]+ vertices"):
         check_size(None, 10**6, sampler(3e6, spread / 10))
 
 
@@ -71,6 +71,6 @@ def test_a_thinned_sample_keeps_each_weight_on_average():
     rng = np.random.default_rng(0)
     weights, promise, totals = rng.uniform(1, 3, 10), rng.uniform(1, 9, 10), np.zeros(10)
     for _ in range(5000):
-        kept, heavier = thinned(weights, promise, 4, rng)
+        kept, heavier = resampled(weights, promise, 4, rng)
         totals[kept] += heavier / 5000
     assert totals == pytest.approx(weights, rel=0.15)

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from ...hypotheses.power import most_powerful_test
 from ...model.experiment import Experiment
 from ...model.numbers import Array
-from ...optimal.power import most_powerful_test
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
 
 PAIR = ("null", "alternative")

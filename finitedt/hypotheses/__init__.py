@@ -1,0 +1,1 @@
+"""Tests of hypotheses: most powerful, maximin and uniformly most powerful."""

@@ -1,0 +1,1 @@
+"""Vertices in up to six dimensions, by cutting the cone of priors into cells."""

@@ -1,0 +1,1 @@
+"""What is found from the vertices: facets, admissible faces, and regions of priors."""

@@ -1,0 +1,1 @@
+"""The linear program over rules: methods propose solutions, and one checker decides."""

@@ -1,0 +1,1 @@
+"""The simplex method in rational arithmetic, with generalised upper bounds."""

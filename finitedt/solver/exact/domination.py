@@ -1,0 +1,104 @@
+"""Whether a float rule is dominated, with a proof that holds for the rules as they are stored.
+
+Two moves can cancel in the heavy states and leave a gain in a light one. If the light state is
+tight, the basis spends that gain on a minute third move, and it vanishes in the heavy states'
+rounding. So each level edge is also tried without its minute parts.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...model.numbers import NEGLIGIBLE, Array, floats, shares
+from ...model.rationals import ONE, ZERO, rationals
+from ..program import Candidate
+from ..tolerances import ACCEPTED, CLEAR
+from ..watch import Watch
+from .basis import Change
+from .simplex import Simplex
+
+_DUST = 1e-15
+"""A probability that changes by this share of itself has only been rounded again."""
+
+
+def verdicts(simplex: Simplex, values: Change, watch: Watch) -> Iterator[Candidate]:
+    """From an optimal vertex, rules that may dominate the reference, and last the reference.
+
+    A domination can rest on a move too minute for floats to store. Its matrix is then given in
+    fractions, unless it is one that only the tolerance allows.
+    """
+    reference, unrounded = simplex.program.rows.reference, []
+    assert reference is not None
+    while True:
+        found, is_gain = simplex.candidate(values), simplex.signs(values).any()
+        found = replace(found, witness=found.weights)
+        if not is_gain:
+            break
+        if simplex.program.exact:
+            yield found
+        rule = np.where(abs(found.rule - reference) <= _DUST * reference, reference, found.rule)
+        if _dominates(simplex, rule):
+            yield replace(found, rule=rule)
+        unrounded.append(replace(found, rule=simplex.basis.matrix(values, simplex.weights)))
+        if simplex.proves_reference():
+            break
+        if not simplex.basis.tolerance:
+            # The first has no dust from ties that rounding broke.
+            yield from unrounded
+            break
+        simplex.basis.tolerance = ZERO
+        values = simplex.run(watch)
+    if simplex.noise:
+        yield from (
+            replace(found, rule=rule)
+            for rule in _swaps(simplex, reference)
+            if _dominates(simplex, rule)
+        )
+        if is_gain and _dominates(simplex, unrounded[-1].rule):
+            yield unrounded[-1]
+    yield replace(found, rule=reference)
+
+
+def _dominates(simplex: Simplex, rule: Array) -> bool:
+    signs = simplex.program.rows.excess(rule).signs(ACCEPTED)
+    return bool(signs.any() and np.all(signs <= 0))
+
+
+def _swaps(simplex: Simplex, reference: Array) -> Iterator[Array]:
+    """Rules that dominate the reference along a level edge, before they are rounded."""
+    basis = simplex.basis
+    effects = basis.effects(basis.columns)
+    for columns in simplex.level_columns():
+        for column, rates in zip(columns.tolist(), basis.edges(columns).basic.T):
+            amounts = np.array([*rates, ONE], dtype=object)
+            parts = np.hstack([effects, basis.effects([column])]) * amounts
+            sizes = simplex.weights @ abs(parts)
+            kept = sizes > rationals(NEGLIGIBLE).item() * sizes.max()
+            total, terms = parts[:, kept].sum(axis=1), abs(parts[:, kept]).sum(axis=1)
+            for side in 1, -1:
+                gains = np.asarray(side * total < -rationals(CLEAR).item() * terms, dtype=bool)
+                if gains.any() and np.all(side * total <= simplex.noise * terms):
+                    moves = np.array([*basis.columns, column])[kept].tolist()
+                    rule = _stepped(simplex, reference, moves, side * amounts[kept])
+                    if rule is not None:
+                        yield rule
+
+
+def _stepped(simplex: Simplex, reference: Array, moves: list[int], amounts: Array) -> Array | None:
+    """The reference, moved as far as it can go; `None` if it cannot move at all."""
+    changes: dict[tuple[int, int], Any] = defaultdict(lambda: ZERO)
+    for column, amount in zip(moves, amounts):
+        x, action = simplex.basis.move(column)
+        changes[x, action] += amount
+        changes[x, int(simplex.basis.key[x])] -= amount
+    cells = tuple(np.array(list(changes)).T)
+    start, rates = rationals(reference[cells]), np.array(list(changes.values()), dtype=object)
+    length = min(start[rates < 0] / -rates[rates < 0])
+    if not length:
+        return None
+    rule, end = reference.copy(), start + length * rates
+    rule[cells] = floats(np.where(end > simplex.noise * start, end, ZERO))
+    return shares(rule, axis=1)

@@ -1,0 +1,85 @@
+"""From an optimal vertex to an admissible one, by perturbing the weights."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...model.extended import Extended
+from ...model.numbers import NEGLIGIBLE
+from ...model.rationals import ONE, ZERO
+from ..program import Candidate
+from ..watch import Watch
+from .basis import Change
+from .simplex import Simplex
+
+_DOUBLINGS = 12
+"""A witness is sought with perturbations of 1e-1, 1e-2, 1e-4 and so on, so many times."""
+
+
+def with_witness(simplex: Simplex, values: Change, watch: Watch) -> Candidate:
+    """From an optimal vertex, an optimal one with a witness, or else the same one without."""
+    program, found = simplex.program, simplex.candidate(values)
+    if program.shape[1:] == (1, 1) or np.any(program.region.lower < 0):
+        return found
+    # Among float ties, a gain in a light state is lost in the rounding of the heavy ones.
+    if simplex.noise and simplex.has_ties():
+        return found
+    witness: Extended | None = found.weights
+    if not found.weights.positive.all():
+        perturbation = _Perturbation(simplex)
+        if not simplex.noise:
+            values = perturbation.break_ties(values, watch)
+        found = replace(simplex.candidate(values), weights=found.weights)
+        witness = perturbation.witness(values)
+    # A weight that is lost in the rounding of the others can hide a domination.
+    if (
+        simplex.noise
+        and witness is not None
+        and np.any(witness.max() * float(NEGLIGIBLE) > witness)
+    ):
+        return found
+    return replace(found, witness=witness)
+
+
+class _Perturbation:
+    """Adds a small multiple of the summed risk to the objective, so that no weight is zero."""
+
+    def __init__(self, simplex: Simplex) -> None:
+        basis = simplex.basis
+        self.simplex, self.size, self.unit = simplex, ZERO, simplex.weights.max() or ONE
+        self.lower, self.upper, self.limits = basis.lower, basis.upper, basis.limits
+
+    def break_ties(self, values: Change, watch: Watch) -> Change:
+        """The optimum under a perturbation so small that it is optimal without it too."""
+        optimum, digits = self._objective(values), 16
+        while True:
+            self._set(digits)
+            values = self.simplex.run(watch)
+            if self._objective(values) == optimum:
+                return values
+            digits *= 2
+
+    def witness(self, values: Change) -> Extended | None:
+        """The weights under the largest perturbation that leaves the vertex optimal."""
+        for doublings in range(_DOUBLINGS):
+            self._set(2**doublings)
+            if self.simplex.is_optimal(values):
+                return self.simplex.rounded(self.simplex.weights)
+        return None
+
+    def _set(self, digits: int) -> None:
+        size = self.unit / 10**digits
+        self.simplex.basis.shift_region(size - self.size)
+        self.size = size
+
+    def _objective(self, values: Change) -> Any:
+        """The objective without the perturbation."""
+        basis, excess = self.simplex.basis, values.excess[:, 0]
+        multipliers = zip(basis.columns, values.basic[:, 0])
+        cost = sum(
+            self.limits[column] * value
+            for column, value in multipliers
+            if column < basis.multipliers
+        )
+        return cost + np.where(excess > 0, self.upper, self.lower) @ excess

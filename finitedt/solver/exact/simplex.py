@@ -1,0 +1,319 @@
+"""The simplex method in exact arithmetic, from wherever a float method stopped.
+
+Floats are rationals, so this settles float programs too, at scales that HiGHS cannot see. For them
+it first treats as zero whatever rounding could explain. If that cycles, or ends in a proof that
+does not hold up, it goes on with no tolerance, where Bland's rule guarantees an end.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...model.extended import Extended
+from ...model.numbers import NEAR_UNDERFLOW, Array
+from ...model.rationals import ONE, ZERO, as_fractions, product, rationals, zeros
+from ..errors import Infeasible, Unbounded
+from ..program import Candidate, Program
+from ..tolerances import SCREEN
+from ..watch import Watch
+from .basis import Basis, Change
+from .noise import flushed, solve_noisy
+from .start import Start
+
+
+@dataclass(frozen=True, eq=False)
+class _Edge:
+    """A way out of a vertex: a column to raise, or a tight state to release, in one direction."""
+
+    column: int | None
+    state: int | None
+    direction: int
+    rates: Change
+    place: int
+
+
+class Simplex:
+    """A basis, and the weights that it implies."""
+
+    def __init__(self, program: Program, rough: Program, start: Start) -> None:
+        """`rough` is the program in floats, which screens the columns."""
+        self.program, self.basis = program, Basis(program, start)
+        self.noise = self.basis.tolerance
+        self.bland = False
+        self.rough = rough.rows
+
+    def run(self, watch: Watch) -> Change:
+        """Pivot to an optimal vertex. Raises `Infeasible`, `Unbounded` or `OutOfTime`."""
+        basis, seen = self.basis, set[int]()
+        while True:
+            watch.tick("exact pivoting")
+            values = self._feasible_values()
+            vertex = basis.key.tobytes(), basis.over.tobytes(), *sorted(basis.columns), -1
+            if (name := hash((*vertex, *sorted(basis.tight)))) in seen:
+                basis.tolerance, self.bland = ZERO if self.bland else basis.tolerance, True
+                seen = set()
+                continue
+            seen.add(name)
+            self._set_objective()
+            edge = self._improving_state() or self._improving_column()
+            if edge is not None:
+                self._follow(edge, values)
+            elif basis.tolerance and not self._holds_up(values):
+                basis.tolerance, seen = ZERO, set()
+            elif self.repairing:
+                raise Infeasible(self.rounded(self.weights))
+            else:
+                return values
+
+    def is_optimal(self, values: Change) -> bool:
+        """Whether the vertex is still optimal, after a change to the region."""
+        self._set_objective()
+        if self._improving_state() or self._improving_column():
+            return False
+        return not self.basis.tolerance or self._holds_up(values)
+
+    def has_ties(self) -> bool:
+        """Whether some edge leaves the objective level, or nearly, so that optima may tie."""
+        basis, near = self.basis, rationals(SCREEN).item()
+        weights, tight = self.weights[basis.tight], basis.tight
+        room = np.minimum(
+            weights - self.lower[tight],
+            np.where(basis.hard, ONE + 2 * abs(self.weights), self.upper)[tight] - weights,
+        )
+        return bool(np.any(room <= near * abs(weights))) or any(map(len, self.level_columns()))
+
+    def level_columns(self) -> Iterator[Array]:
+        """The nonbasic columns whose reduced cost is zero, or nearly, in batches."""
+        for columns in self._suspects():
+            reduced, terms = self._reduced_costs(columns)
+            if (level := reduced <= rationals(SCREEN).item() * terms).any():
+                yield columns[level]
+
+    def _feasible_values(self) -> Change:
+        """The vertex, after dropping any column that a start or a flush has left negative."""
+        basis = self.basis
+        rekeyings = iter(range(2 * len(basis.columns)))
+        while True:
+            try:
+                values = basis.values()
+            except ZeroDivisionError:
+                basis.tight = []
+                for column in list(basis.columns):
+                    basis.leave(column)
+                continue
+            if basis.tolerance and next(rekeyings, None) is not None and basis.rekey(values):
+                continue
+            negative = [c for c, value in self._bounded(values, 0) if value < 0]
+            if not negative:
+                excess = values.excess[:, 0]
+                basis.over = np.where(excess == 0, basis.over & ~basis.hard, excess > 0)
+                basis.over[basis.tight] = False
+                return values
+            basis.drop(negative[0])
+
+    def _bounded(self, change: Change, place: int) -> Iterator[tuple[int, Any]]:
+        """Each basic column and key that may not go negative, with its entry in `change`."""
+        basis = self.basis
+        for column, entry in zip(basis.columns, change.basic[:, place]):
+            if not basis.is_free(column):
+                yield column, entry
+        yield from zip(basis.keys, change.keys[:, place])
+
+    def _set_objective(self) -> None:
+        """Find the weights. While a hard cap is broken, the objective is by how much."""
+        basis = self.basis
+        broken = basis.over & basis.hard
+        self.repairing = bool(broken.any())
+        self.paying = ZERO if self.repairing else ONE
+        self.lower, self.upper = self.paying * basis.lower, self.paying * basis.upper
+        self.slopes = np.where(broken, ONE, np.where(basis.over, self.upper, self.lower))
+        self.slopes[basis.tight] = ZERO
+        self.costs = self.paying * basis.costs(basis.columns)
+        effects = basis.effects(basis.columns).T
+        known = product(effects, self.slopes[:, None]) + self.costs[:, None]
+        terms = known
+        if basis.tolerance:
+            terms = product(abs(effects), abs(self.slopes)[:, None]) + abs(self.costs)[:, None]
+        weights, moves = solve_noisy(effects[:, basis.tight], -known, terms, basis.tolerance)
+        self.weights = self.slopes.copy()
+        self.weights[basis.tight] = flushed(weights, 0, moves)[:, 0]
+
+    def _rates(self, change: Change) -> Array:
+        """How fast the objective changes along edges, but for the entering column's own cost."""
+        loose = product(self.slopes[None], change.excess)
+        return np.asarray((loose + product(self.costs[None], change.basic))[0])
+
+    def _improving_state(self) -> _Edge | None:
+        """Release a tight state whose weight lies outside its bounds."""
+        basis, weights = self.basis, self.weights
+        near = rationals(SCREEN if basis.tolerance else 0).item() * abs(weights)
+        outside = (weights - near <= self.lower) | (~basis.hard & (weights + near >= self.upper))
+        suspects = [s for s in basis.tight if outside[s]]
+        suspects.sort(key=None if self.bland else lambda s: weights[s] - self.lower[s])
+        for state in suspects:
+            if not basis.tolerance and weights[state] == self.lower[state]:
+                continue
+            rates = basis.releases([state])
+            weights[state] = -self._rates(rates)[0]
+            if weights[state] < self.lower[state]:
+                return _Edge(None, state, -1, rates, 0)
+            if not basis.hard[state] and weights[state] > self.upper[state]:
+                return _Edge(None, state, 1, rates, 0)
+        return None
+
+    def _improving_column(self) -> _Edge | None:
+        """Raise a column with a negative reduced cost.
+
+        A tie in heavy states can hide a gain in a light one. So the verdict comes from the rates
+        along the edge, each flushed by itself, and not from the weights.
+        """
+        basis = self.basis
+        near = rationals(SCREEN if basis.tolerance else 0).item()
+        for columns in self._suspects():
+            reduced, terms = self._reduced_costs(columns)
+            free = np.array([basis.is_free(c) for c in columns])
+            columns = columns[(reduced < near * terms) | (free & (reduced != 0))]
+            if not basis.tolerance:
+                columns = columns[:1]
+            if not len(columns):
+                continue
+            rates = basis.edges(columns)
+            slopes = self._rates(rates) + self.paying * basis.costs(columns)
+            for place, (column, slope) in enumerate(zip(columns.tolist(), slopes)):
+                own = abs(basis.costs([column])[0]) * basis.tolerance
+                if slope < -own or (slope > own and basis.is_free(column)):
+                    return _Edge(column, None, 1 if slope < 0 else -1, rates, place)
+        return None
+
+    def _reduced_costs(self, columns: Any) -> tuple[Array, Array]:
+        effects, costs = self.basis.effects(columns), self.paying * self.basis.costs(columns)
+        reduced = product(self.weights[None], effects)[0] + costs
+        if not self.noise:
+            return reduced, zeros(len(reduced))
+        return reduced, product(abs(self.weights)[None], abs(effects))[0] + abs(costs)
+
+    def _suspects(self) -> Iterator[Array]:
+        """The nonbasic columns that floats cannot clear, likeliest first, in growing batches."""
+        basis, rows = self.basis, np.arange(len(self.basis.key))
+        weights = Extended.rounded(as_fractions(self.weights))
+        sizes, scale = self.rough.scores(abs(weights))
+        scores = sizes
+        if (-weights).positive.any():
+            scores, own = self.rough.scores(weights)
+            scores = scores * (own / scale).floats()[:, None]
+        reduced = scores - scores[rows, basis.key, None]
+        unclear = reduced <= SCREEN * (sizes + sizes[rows, basis.key, None]) + NEAR_UNDERFLOW
+        unclear[rows, basis.key] = False
+        if self.program.barred is not None:
+            unclear &= ~self.program.barred
+        moves = np.flatnonzero(unclear)
+        if not self.bland:
+            moves = moves[
+                np.argsort((reduced * scale.scaled()[:, None]).flat[moves], kind="stable")
+            ]
+        columns = np.concatenate([np.arange(basis.multipliers), moves + basis.multipliers])
+        columns = columns[~np.isin(columns, basis.columns)]
+        start, size = 0, 1
+        while start < len(columns):
+            yield columns[start : start + size]
+            start, size = start + size, min(4 * size, 256)
+
+    def _follow(self, edge: _Edge, values: Change) -> None:
+        """Go along an edge to the first bound, taking the lowest number among equals."""
+        basis, states = self.basis, len(self.weights)
+        levels = dict(self._bounded(values, 0))
+        stops = [
+            (levels[column] / -(edge.direction * rate), states + column)
+            for column, rate in self._bounded(edge.rates, edge.place)
+            if edge.direction * rate < 0
+        ]
+        x = -1 if edge.column is None else basis.move(edge.column)[0]
+        if x >= 0 and x not in basis.mixed:
+            stops.append((ONE, states + basis.column(x, int(basis.key[x]))))
+        rates = edge.direction * edge.rates.excess[:, edge.place]
+        for state in np.flatnonzero(np.where(basis.over, rates < 0, rates > 0)).tolist():
+            stops.append((-values.excess[state, 0] / rates[state], state))
+        if not stops and basis.tolerance:
+            # The bound may have been flushed away.
+            basis.tolerance = ZERO
+            return
+        if not stops:
+            raise Unbounded
+        _, stop = min(stops)
+        if edge.column is not None:
+            basis.enter(edge.column)
+        elif edge.state is not None:
+            basis.tight.remove(edge.state)
+            basis.over[edge.state] = edge.direction > 0
+        if stop < states:
+            basis.tight.append(stop)
+        else:
+            basis.leave(stop - states)
+
+    def _holds_up(self, values: Change) -> bool:
+        """Whether the flushed solution and weights prove each other, sum by sum."""
+        basis = self.basis
+        if self.program.rows.reference is not None and self.repairing:
+            # The reference meets its own caps, so the way back to it has been flushed away.
+            return False
+        if self.program.rows.reference is not None and not values.excess.any():
+            # The reference itself is then the solution, so only the weights need to hold up.
+            if not self.proves_reference():
+                return False
+        elif not self._is_consistent(values):
+            return False
+        for columns in (np.array(basis.columns, dtype=np.intp), *self._suspects()):
+            reduced, terms = self._reduced_costs(columns)
+            level = np.array([c in basis.columns or basis.is_free(c) for c in columns], dtype=bool)
+            if np.any(np.where(level, abs(reduced), -reduced) > self.noise * terms):
+                return False
+        used = (c for c, value in zip(basis.columns, values.basic[:, 0]) if value)
+        return all(self._is_best(*basis.move(c)) for c in used if c >= basis.multipliers)
+
+    def _is_consistent(self, values: Change) -> bool:
+        """Whether what was flushed to zero leaves the probabilities and the excess as they are."""
+        margin, (excess, terms) = 4 * self.noise, self.basis.residual(values)
+        return bool(
+            np.all(abs(excess - values.excess[:, 0]) <= margin * terms)
+            and np.all(abs(self.basis.totals(values) - 1) <= margin)
+        )
+
+    def proves_reference(self) -> bool:
+        """Whether the reference, if there is one, is as good under the weights as the keys are."""
+        reference, key = self.program.rows.reference, self.basis.key
+        used: Any = [] if reference is None else np.argwhere(reference)
+        return all(self._is_best(x, action) for x, action in used if action != key[x])
+
+    def _is_best(self, x: int, action: int) -> bool:
+        """Ties are not transitive, so an action in use is compared with each rival directly."""
+        barred = self.program.barred
+        rivals = np.arange(self.basis.actions) if barred is None else np.flatnonzero(~barred[x])
+        gaps, weights = self.basis.exchanges(x, rivals, action), self.weights[None]
+        return bool(
+            np.all(product(weights, gaps) >= -self.noise * product(abs(weights), abs(gaps)))
+        )
+
+    def candidate(self, values: Change) -> Candidate:
+        """The vertex and the present weights, for the checker."""
+        basis = self.basis
+        multipliers = zeros(basis.multipliers)
+        for column, value in zip(basis.columns, values.basic[:, 0]):
+            if column < basis.multipliers:
+                multipliers[column] = value
+        rule = basis.matrix(values, self.program.rows.model)
+        return Candidate(
+            rule, self.rounded(multipliers), self.rounded(self.weights), is_pivoted=True
+        )
+
+    def signs(self, values: Change) -> Array:
+        """The sign of e in each row, with 0 for a tie."""
+        basis, excess = self.basis, values.excess[:, 0]
+        if self.noise and not basis.tolerance and self.proves_reference():
+            excess = np.where(abs(excess) <= self.noise * basis.residual(values)[1], ZERO, excess)
+        return np.asarray(np.asarray(excess > 0, dtype=int) - np.asarray(excess < 0, dtype=int))
+
+    def rounded(self, values: Array) -> Extended:
+        """Rationals in the program's own kind of number."""
+        return Extended.like(as_fractions(values), self.program.rows.model)

@@ -1,0 +1,205 @@
+"""Row and column generation.
+
+An optimal rule randomizes at fewer observations than there are tight rows. So HiGHS gets only a
+working set: the rows that are nearly tight, and the actions that nearly tie. After each round the
+whole program is priced, and the most violated rows and columns join the set.
+
+The weights are also *perturbed*: a small positive amount is added to each. The rule is then Bayes
+for weights with no zero, and so is admissible, at a cost that is a small share of the gap allowed.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from ...model.extended import Extended
+from ...model.numbers import Array
+from ..certificate import allowance, objective_size, refutes
+from ..errors import Infeasible
+from ..pricing import best_actions, moved_to
+from ..program import Candidate, Program
+from ..rows import Sums
+from ..tolerances import ACCEPTED, SCREEN, SOUGHT
+from ..watch import Watch
+from .columns import Point
+from .refinement import Round
+from .smoothing import worst_few
+
+_NEW_ROWS, _NEW_COLUMNS = 80, 400
+"""How many may join in a round, besides a share of those already there. More make each round
+slower, and fewer make more rounds."""
+
+_RUNNERS_UP = 3
+"""Where the best action is new, so many of the best join, since the next round may want them."""
+
+_PRUNED_ROUNDS, _KEPT_PER_ROW = 30, 4
+"""In the first rounds, dear columns also leave. Later the set only grows, so it cannot cycle."""
+
+_LEAP, _LEAPS = 1000, 4
+"""Weights are running away if they grow by such a factor in more than so many rounds."""
+
+PATIENCE = 60
+"""The most rounds in a row in which the working set does not grow. Each gains several digits."""
+
+
+class Generation:
+    """Iterating gives the candidates. `point` is then the last one reached."""
+
+    def __init__(
+        self, program: Program, point: Point, rtol: float, watch: Watch, perturb: bool = True
+    ) -> None:
+        self.program, self.point, self.rtol, self.watch = program, point, rtol, watch
+        self.rng = np.random.default_rng(0)
+        self.perturbation = Extended.of(np.zeros(program.shape[0]))
+        self.size: Extended | None = None
+        """The objective's size for which the perturbation was made."""
+        self.is_perturbed = perturb and bool(
+            np.any(program.region.lower <= 0) and np.all(program.region.lower >= 0)
+        )
+        self.has_witness = self.is_perturbed or bool(np.all(program.region.lower > 0))
+
+    def __iter__(self) -> Iterator[Candidate]:
+        last = None
+        for last in self._rounds():
+            yield last
+        if last is not None and self.is_perturbed:
+            # Without the perturbation, the weights may bound too loosely. So find better ones.
+            self.is_perturbed, self.perturbation = False, self.perturbation * 0
+            for candidate in self._rounds():
+                yield replace(last, weights=candidate.weights)
+
+    def _rounds(self) -> Iterator[Candidate]:
+        program, region, idle, growing = self.program, self.program.region, 0, 0
+        for rounds in count():
+            point = self.point
+            residuals = program.residuals(point.rule, point.multipliers)
+            self._perturb(residuals)
+            own = point.extra + region.lower
+            weights = own + self.perturbation
+            regrets = program.regrets(weights)
+            best = regrets.argmin(axis=1)
+            wrong = self._violations(residuals)
+            self.watch.tick(f"{len(point.rows):,} rows in the working set")
+            self.watch.offer(own, weights, point.rule)
+            columns = new_columns(point, regrets)
+            rounded = moved_to(point.rule, best, regrets <= SCREEN)
+            # A rule with no witness must be Bayes for weights that are optimal, not nearly so.
+            if (self.has_witness or not wrong.any()) and self._is_feasible(rounded, residuals):
+                choice, tied = best_actions(program.rows, weights, program.barred)
+                missed = np.flatnonzero(((point.rule > 0) & ~tied).any(axis=1))
+                columns[missed] |= tied[missed]
+                witness = weights if self.has_witness and weights.positive.all() else None
+                yield Candidate(moved_to(point.rule, choice, tied), point.multipliers, own, witness)
+            proof = point.extra * (region.is_hard & ~region.is_summed)
+            if (
+                program.rows.reference is None
+                and proof.positive.any()
+                and wrong.any()
+                and refutes(program, proof)
+            ):
+                raise Infeasible(proof)
+            rows = new_rows(point, wrong, self.rng)
+            idle = 0 if len(rows) or np.any(columns & ~point.columns) else idle + 1
+            point = replace(
+                point,
+                rows=np.union1d(point.rows, rows),
+                columns=point.columns | columns | (point.rule > 0),
+            )
+            if rounds < _PRUNED_ROUNDS and not program.rows.is_sparse:
+                point = replace(point, columns=_pruned(point, regrets))
+            step = Round(program, point, weights, residuals, wrong > 0)
+            if (
+                step.is_settled
+                or idle > PATIENCE
+                or (better := step.corrected(self.watch.deadline)) is None
+            ):
+                return
+            self.point = better
+            # Against a reference rule, weights that keep growing call for the search for a witness.
+            growing = growing + bool(better.extra.max() > weights.max() * _LEAP)
+            if growing > _LEAPS and program.rows.reference is not None:
+                return
+
+    def _violations(self, residuals: Sums) -> Array:
+        """How far each residual is on the wrong side for its weight, as a share of its terms."""
+        point, total = self.point, residuals.total
+        allowed = allowance(self.program, point.multipliers, residuals, self.rtol / 8, 2 * SOUGHT)
+        is_wrong = np.where(total.positive, ~point.is_full, point.extra.positive) & (
+            abs(total) > allowed
+        )
+        return np.asarray((abs(total) / residuals.terms).floats() * is_wrong)
+
+    def _is_feasible(self, rule: Array, residuals: Sums) -> bool:
+        """Whether the rule is worth a full check."""
+        program, point = self.program, self.point
+        if not np.array_equal(rule, point.rule):
+            residuals = program.residuals(rule, point.multipliers)
+        allowed = allowance(program, point.multipliers, residuals, self.rtol, ACCEPTED)
+        return not np.any((residuals.total > allowed) & ~point.is_full)
+
+    def _perturb(self, residuals: Sums) -> None:
+        """Keep the perturbation's cost under an eighth of the gap, as the objective's size changes.
+
+        It costs at most its weights times what an optimal rule's rows are above their least values.
+        """
+        if not self.is_perturbed:
+            return
+        program, point, region = self.program, self.point, self.program.region
+        stake = abs(point.extra + region.lower) @ residuals.terms
+        size = (
+            objective_size(program, point.multipliers, residuals) * min(self.rtol, 1)
+            + stake * SOUGHT
+        )
+        if self.size is not None and not (
+            size.positive and (self.size > size * 2 or size > self.size * 100)
+        ):
+            return
+        self.size = size = size.where(size.positive, self.rtol or SOUGHT)
+        low, high = program.rows.ranges()
+        spans = Extended.of(high - low)
+        if region.is_simple:
+            # No row of an optimal rule is above its cap, or above the worst risk.
+            ceilings = abs(point.multipliers).sum() * region.is_summed
+            spans = spans.where(~region.is_hard, spans.minimum(ceilings + abs(low)))
+        spans = spans.where(spans.positive, spans.max().where(spans.max().positive, 1.0))
+        self.perturbation = size / spans / (16 * len(low))
+
+
+def new_columns(point: Point, regrets: Array) -> Array:
+    """The best few actions at the observations where the working set lacks the best."""
+    best, seen = regrets.argmin(axis=1), np.arange(len(regrets))
+    used = np.where(point.rule > 0, regrets, 0).max(axis=1)
+    gains = np.where(point.columns[seen, best], 0, used)
+    budget = _NEW_COLUMNS + np.count_nonzero(point.columns) - len(best)
+    wrong = np.flatnonzero(gains > SOUGHT)
+    wrong = wrong[np.argsort(-gains[wrong], kind="stable")[:budget]]
+    columns = np.zeros(regrets.shape, dtype=bool)
+    count = int(np.clip(budget // max(len(wrong), 1), 1, min(_RUNNERS_UP, regrets.shape[1])))
+    columns[wrong[:, None], np.argpartition(regrets[wrong], count - 1, axis=1)[:, :count]] = True
+    columns[wrong, best[wrong]] = True
+    return np.asarray(columns & np.isfinite(regrets))
+
+
+def _pruned(point: Point, regrets: Array) -> Array:
+    """The columns in use, the best few at each observation, and the best few for each tight row."""
+    kept = max(_KEPT_PER_ROW * int(np.count_nonzero(point.extra.mantissas)), _NEW_COLUMNS)
+    if (
+        np.count_nonzero(point.columns) <= kept + _RUNNERS_UP * len(regrets)
+        or regrets.shape[1] <= _RUNNERS_UP
+    ):
+        return point.columns
+    own = np.where(point.columns, regrets, np.inf)
+    bound = np.maximum(
+        np.partition(own, kept, axis=None)[kept],
+        np.partition(own, _RUNNERS_UP - 1)[:, [_RUNNERS_UP - 1]],
+    )
+    return np.asarray((point.columns & (own <= bound)) | (point.rule > 0))
+
+
+def new_rows(point: Point, violations: Array, rng: np.random.Generator) -> Array:
+    """Some of the violated rows that the working set lacks."""
+    outside = violations.copy()
+    outside[point.rows] = 0
+    return worst_few(outside, _NEW_ROWS + len(point.rows) // 4, rng)

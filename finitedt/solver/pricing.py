@@ -1,0 +1,157 @@
+"""The best actions at each observation, under given weights on the rows.
+
+One action beats another if the weighted sum of its effects is negative beyond a tie. A matrix
+product screens out the clear losers, and the rest are compared in pairs, term by term.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..model.extended import Extended
+from ..model.kernels import batches
+from ..model.numbers import NEAR_UNDERFLOW, TIE, Array, is_exact
+from .rows import Rows
+from .tolerances import ACCEPTED, SCREEN
+
+_NEIGHBOURS = 8
+"""How many of the nearest tied actions each one is also compared with."""
+
+Order = Callable[[Array, Array, Array], Array]
+"""From observations and pairs of actions to 1 where the first is worse, and -1 where better."""
+
+
+def best_actions(rows: Rows, weights: Extended, barred: Array | None = None) -> tuple[Array, Array]:
+    """One best action at each observation, and the mask `[observation, action]` of all of them."""
+    tied = _screened(rows, weights, barred)
+    choice = _last(tied)
+    if not is_exact(rows.model):
+        _knock_out(_by_weight(rows, weights, TIE), choice, tied)
+        _drop_beaten(rows, weights, choice, tied)
+    return choice, tied
+
+
+def is_bayes(rows: Rows, weights: Extended, rule: Array, barred: Array | None = None) -> bool:
+    """Whether no action beats one that the rule uses, at any observation."""
+    near, used = _screened(rows, weights, barred), rule > 0
+    if np.any(used & ~near):
+        return False
+    if is_exact(rows.model):
+        return True
+    contested = np.flatnonzero(near.sum(axis=1) > 1)
+    i, own = np.nonzero(used[contested])
+    pair, rival = np.nonzero(near[contested[i]])
+    seen, own = contested[i[pair]], own[pair]
+    # Two actions that are both in use are compared once, and then neither may be better.
+    kept = (rival < own) | ~used[seen, rival]
+    signs = _by_weight(rows, weights, ACCEPTED)(seen[kept], own[kept], rival[kept])
+    is_mutual = used[seen, rival][kept]
+    return not np.any((signs > 0) | (is_mutual & (signs < 0)))
+
+
+def moved_to(rule: Array, choice: Array, kept: Array) -> Array:
+    """The rule, with the probability of each action that is not kept given to the chosen one."""
+    wrong = np.flatnonzero(((rule > 0) & ~kept).any(axis=1))
+    rule, moved = rule.copy(), (rule[wrong] * ~kept[wrong]).sum(axis=1)
+    rule[wrong] *= kept[wrong]
+    rule[wrong, choice[wrong]] += moved
+    rule[wrong] /= rule[wrong].sum(axis=1, keepdims=True)
+    return rule
+
+
+def undominated_choice(rows: Rows, tied: Array, states: Array) -> Array:
+    """Among tied actions, the best for the first of `states`, then for the second, and so on.
+
+    Any change within the ties then harms the first state that it touches, so nothing dominates
+    the rule. Only signs are compared, so rounding plays no part.
+    """
+
+    def order(seen: Array, first: Array, second: Array) -> Array:
+        effects = rows.effects(states, seen, first, second)
+        signs = 1 * effects.positive - 1 * (-effects).positive
+        return np.asarray(signs[(signs != 0).argmax(axis=0), np.arange(signs.shape[1])])
+
+    left = tied.copy(order="K")
+    choice = _last(left)
+    if len(states):
+        _knock_out(_in_batches(order, len(states)), choice, left)
+    return choice
+
+
+def _screened(rows: Rows, weights: Extended, barred: Array | None) -> Array:
+    """The actions that the matrix product cannot tell from the best."""
+    scores = rows.scores(weights).table.T
+    if barred is not None:
+        scores = np.where(barred.T, np.inf, scores)
+    bound = scores.min(axis=0)
+    if not is_exact(rows.model):
+        bound = bound + SCREEN * abs(bound) + NEAR_UNDERFLOW
+    return np.asarray((scores <= bound).T)
+
+
+def _by_weight(rows: Rows, weights: Extended, share: float) -> Order:
+    def order(seen: Array, first: Array, second: Array) -> Array:
+        total, terms = rows.costs(weights, seen, first, second)
+        return np.asarray(np.sign(total) * (abs(total) > share * terms))
+
+    return _in_batches(order, np.count_nonzero(weights.mantissas))
+
+
+def _in_batches(order: Order, height: Any) -> Order:
+    """The same function, a few pairs at a time. With no rows to tell them apart, all pairs tie."""
+
+    def batched(seen: Array, first: Array, second: Array) -> Array:
+        signs = np.zeros(len(seen))
+        for part in batches(len(seen) * bool(height), 4 * height):
+            signs[part] = order(seen[part], first[part], second[part])
+        return signs
+
+    return batched
+
+
+def _last(mask: Array) -> Array:
+    """The last true column in each row; for few columns, faster than `argmax`."""
+    columns = np.arange(mask.shape[1], dtype=np.min_scalar_type(mask.shape[1]))
+    return np.asarray((mask * columns).max(axis=1), dtype=np.intp)
+
+
+def _knock_out(order: Order, choice: Array, left: Array) -> None:
+    """Move `choice` to an action that none beats, and clear from `left` those that it beats."""
+    if np.count_nonzero(left) == len(left):
+        return
+    contested = np.flatnonzero(left.sum(axis=1) > 1)
+    while len(contested):
+        i, rivals = np.nonzero(left[contested])
+        seen = contested[i]
+        seen, rivals = seen[rivals != choice[seen]], rivals[rivals != choice[seen]]
+        signs = order(seen, rivals, choice[seen])
+        left[seen[signs > 0], rivals[signs > 0]] = False
+        contested, first, count = np.unique(seen[signs < 0], return_index=True, return_counts=True)
+        left[contested, choice[contested]] = False
+        # The middle winner halves the field when the actions lie along a line.
+        choice[contested] = rivals[signs < 0][first + count // 2]
+
+
+def _drop_beaten(rows: Rows, weights: Extended, choice: Array, tied: Array) -> None:
+    """Ties are not transitive: of two actions that tie with the choice, one may beat the other."""
+    if np.count_nonzero(tied) < len(tied) + 2:
+        return
+    crowded, weighed = np.flatnonzero(tied.sum(axis=1) > 2), np.flatnonzero(weights.mantissas)
+    i, rivals = np.nonzero(tied[crowded])
+    seen, probes = crowded[i], np.random.default_rng(0).random(len(weighed))
+    # Actions that beat each other within a tie are nearly equal, so sorting brings them together.
+    probe = _in_batches(
+        lambda *pairs: probes @ rows.effects(weighed, *pairs).floats(), len(weighed)
+    )
+    apart = _in_batches(lambda *pairs: rows.costs(weights, *pairs)[1], len(weighed))(
+        seen, rivals, choice[seen]
+    )
+    seen, rivals = seen[apart > 0], rivals[apart > 0]
+    places = np.lexsort((probe(seen, rivals, choice[seen]), seen))
+    seen, rivals, order = seen[places], rivals[places], _by_weight(rows, weights, TIE)
+    for step in range(1, min(np.bincount(seen).max(initial=0), _NEIGHBOURS)):
+        pairs = np.flatnonzero(seen[step:] == seen[:-step])
+        signs = order(seen[pairs], rivals[pairs], rivals[pairs + step])
+        beaten = np.r_[pairs[signs > 0], pairs[signs < 0] + step]
+        tied[seen[beaten], rivals[beaten]] = False

@@ -1,0 +1,170 @@
+"""The one linear program to which every question is reduced.
+
+Some rows give each rule an `excess`, such as its risk less some caps. The program is the game
+
+    minimise over rules    the maximum over weights w in a region of    w @ excess.
+
+Minimax takes the priors as its region. A weight with no upper bound makes its row a constraint,
+which gives restricted Bayes rules, tests and domination. The region's own constraints have
+multipliers t. By duality, with `residual = excess - normals @ t`, the game is the linear program
+
+    minimise    limits @ t + sum over rows of max(lower * residual, upper * residual).
+
+`docs/architecture.md` derives it, and `statement.py` writes it in cvxpy.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..model.extended import Extended
+from ..model.numbers import NEAR_UNDERFLOW, Array, floats, full, infinite, is_exact, scaled
+from .rows import Rows, Scores, Sums
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """The weights w with `lower <= w <= upper` and `w @ normals <= limits`.
+
+    `upper` may be infinite. The columns of `normals` marked in `equal` are equalities.
+    """
+
+    lower: Array
+    upper: Array
+    normals: Array
+    limits: Array
+    equal: Array
+
+    @classmethod
+    def between(cls, lower: Array, upper: Array | None = None) -> "Region":
+        """Bounds alone."""
+        upper = full(len(lower), np.inf, lower) if upper is None else upper
+        normals = full((len(lower), 0), 0, lower)
+        return cls(lower, upper, normals, full(0, 0, lower), np.zeros(0, dtype=bool))
+
+    @classmethod
+    def priors(cls, states: int, model: Array) -> "Region":
+        """All priors."""
+        return cls.between(full(states, 0, model)).summing_to_one(np.ones(states, dtype=bool))
+
+    def cut(self, normals: Array, limits: Array, equal: bool = False) -> "Region":
+        """The region with more constraints."""
+        return replace(
+            self,
+            normals=np.hstack([self.normals, normals]),
+            limits=np.concatenate([self.limits, limits]),
+            equal=np.concatenate([self.equal, np.full(len(limits), equal)]),
+        )
+
+    @cached_property
+    def is_hard(self) -> Array:
+        """The mask of the rows whose weight has no upper bound, so that they are constraints."""
+        return infinite(self.upper)
+
+    @cached_property
+    def is_summed(self) -> Array:
+        """The mask of the rows whose weight enters one of the region's constraints."""
+        return np.asarray((self.normals != 0).any(axis=1))
+
+    @cached_property
+    def span(self) -> Array:
+        """`upper - lower`, with 0 where there is no upper bound."""
+        return np.asarray(np.where(self.is_hard, self.lower, self.upper) - self.lower)
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether it is bounds on the weights, and at most one sum of them that is fixed."""
+        return len(self.limits) <= 1 and bool(
+            self.equal.all() and np.isin(self.normals, (0, 1)).all()
+        )
+
+    def summing_to_one(self, states: Array) -> "Region":
+        """The part in which the weights of these states (a mask) sum to 1."""
+        one = full(1, 1, self.lower)
+        return self.cut(np.where(states, one, 0 * one)[:, None], one, equal=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """The game above. All its numbers are of one kind, and only `region.upper` may be infinite."""
+
+    rows: Rows
+    region: Region
+    barred: Array | None = None
+    """`[observation, action]`: what no rule may do."""
+    rounding: Array | None = None
+    """For each row, terms to add to its own because its limit was computed, and so is rounded."""
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """The numbers of rows, observations and actions."""
+        return self.rows.shape
+
+    @property
+    def exact(self) -> bool:
+        """Whether the numbers are fractions."""
+        return is_exact(self.rows.model)
+
+    def scores(self, weights: Extended) -> Scores:
+        """The actions priced under the weights, with infinity for those that are barred."""
+        table, scale = self.rows.scores(weights)
+        return Scores(table if self.barred is None else np.where(self.barred, np.inf, table), scale)
+
+    def regrets(self, weights: Extended) -> Array:
+        """`[observation, action]`: by what share of their scores each action misses the best."""
+        table = self.scores(weights).table
+        least = table.min(axis=1, keepdims=True)
+        shares = (table - least) / (abs(table) + abs(least) + NEAR_UNDERFLOW)
+        return shares if self.barred is None else np.where(self.barred, np.inf, shares)
+
+    def residuals(self, rule: Array, multipliers: Extended) -> Sums:
+        """`excess - normals @ multipliers` in each row."""
+        total, terms = self.rows.excess(rule)
+        if self.rounding is not None:
+            terms = terms + self.rounding
+        if not multipliers.mantissas.any():
+            return Sums(total, terms)
+        normals, size = self.region.normals, abs(multipliers).max()
+        shares = (multipliers / size).floats()
+        return Sums(total - size * (normals @ shares), terms + size * (abs(normals) @ abs(shares)))
+
+    def room(self, weights: Extended) -> Sums:
+        """`limits - weights @ normals`, for each of the region's constraints."""
+        region, size = self.region, abs(weights).max()
+        shares = (weights / size).floats()
+        used, terms = size * (shares @ region.normals), size * (abs(shares) @ abs(region.normals))
+        return Sums(-used + region.limits, terms + abs(region.limits))
+
+    def in_floats(self) -> "Program":
+        """A float program with nearly the same optimal rules, whatever the size of its numbers."""
+        if not self.exact:
+            return self
+        low, high = self.rows.ranges()
+        rows, region = self.rows.in_units(max(abs(low).max(), abs(high).max()) or 1), self.region
+        sizes = abs(region.normals).max(axis=0, initial=0)
+        sizes = np.where(sizes == 0, 1, sizes)
+        parts = region.lower, np.where(region.is_hard, 0, region.upper), region.limits / sizes
+        lower, upper, limits = np.split(scaled(np.concatenate(parts)), [len(low), 2 * len(low)])
+        upper[region.is_hard] = np.inf
+        region = Region(lower, upper, floats(region.normals / sizes), limits, region.equal)
+        return Program(rows.converted(_rounded), region, self.barred)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """What a method proposes: a rule with the region's `multipliers`, and the dual `weights`."""
+
+    rule: Array
+    """`[observation, action]`. For a float program it is in fractions only if it differs from the
+    reference rule by less than floats can hold."""
+    multipliers: Extended
+    weights: Extended
+    witness: Extended | None = None
+    """Positive weights for which the rule is Bayes, if the method has some."""
+    is_pivoted: bool = False
+    """Whether it was found in rational arithmetic."""
+
+
+def _rounded(values: Array | Extended) -> Extended:
+    return Extended.rounded(values.mantissas if isinstance(values, Extended) else values)

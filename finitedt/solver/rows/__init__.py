@@ -1,0 +1,13 @@
+"""Blocks of linear rows in the rule.
+
+A row's *excess* under a rule is `sum over x, a of coefficient[x, a] * rule[x, a] - limit`. A block
+never lists its coefficients. It answers what the methods ask of them, from its own structure.
+"""
+
+from .base import Rows, Scores, Sums
+from .differences import Differences
+from .risks import Risks
+from .side_constraints import SideConstraints
+from .stack import Stack
+
+__all__ = ["Differences", "Risks", "Rows", "Scores", "SideConstraints", "Stack", "Sums"]

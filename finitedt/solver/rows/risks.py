@@ -1,0 +1,171 @@
+"""Risks against caps."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...model.extended import Extended, scaled_product
+from ...model.kernels import Dense, Kernel, batches
+from ...model.numbers import NEAR_UNDERFLOW, Array, above_least, full, is_exact
+from .base import Convert, Rows, Scores, Sums, plain
+
+_PRODUCT_SPEED = 100
+"""About how many times faster a matrix product is than the same sums in extended range."""
+
+_RARE = 1e-200
+"""Above this weighted chance of an observation, what underflow takes is far below rounding."""
+
+
+@dataclass(frozen=True, eq=False)
+class Risks(Rows):
+    """`risk(rule) - caps`. The coefficients `likelihood[s, x] * loss[s, a]` stay factored."""
+
+    loss: Array
+    kernel: Kernel
+    caps: Array
+
+    @classmethod
+    def of(cls, loss: Array, kernel: Kernel) -> "Risks":
+        """The risks themselves."""
+        return cls(loss, kernel, full(len(loss), 0, loss))
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.loss), self.kernel.shape[1], self.loss.shape[1]
+
+    @property
+    def model(self) -> Array:
+        return self.loss
+
+    @property
+    def risks(self) -> "Risks":
+        return self
+
+    @cached_property
+    def gaps(self) -> Array:
+        """`loss - caps`, whose expectation is the excess. A large cap then costs no digits."""
+        return np.asarray(self.loss - self.caps[:, None])
+
+    @cached_property
+    def _regret(self) -> tuple[Array, Any]:
+        """The loss above each state's least, and its largest entry."""
+        regret = above_least(self.loss)
+        return regret, regret.max()
+
+    def excess(self, rule: Array) -> Sums:
+        used = np.flatnonzero(rule.any(axis=0))
+        rule, gaps = rule[:, used], self.gaps[:, used]
+        parts = self.kernel.expect(rule) * gaps
+        total, terms = (Extended.of(sums.sum(axis=1)) for sums in (parts, abs(parts)))
+        if is_exact(parts):
+            return Sums(total, terms)
+        lost = np.flatnonzero(_is_lost(terms.floats(), gaps))
+        for part in batches(len(lost), len(rule)):
+            x, a = np.nonzero(rule)
+            states = lost[part]
+            exact = self.kernel.extended(states, x) * rule[x, a] * gaps[states[:, None], a]
+            total = total.replaced(states, exact.sum(axis=1))
+            terms = terms.replaced(states, abs(exact).sum(axis=1))
+        return Sums(total, terms)
+
+    def scores(self, weights: Extended) -> Scores:
+        regret, largest = self._regret
+        ones = Extended.of(full(self.shape[1], 1, self.loss))
+        if is_exact(regret):
+            return Scores(self.kernel.weigh(weights.mantissas[:, None] * regret), ones)
+        top, states = abs(weights).max(), np.flatnonzero(weights.mantissas)
+        shares, largest = (weights / top).floats(), largest or 1
+        both = self.kernel.weigh(np.c_[shares[:, None] * (regret / largest), abs(shares)])
+        table, scale = both[:, :-1], ones * (top * largest)
+        # An observation whose weighted likelihood nears underflow gets a scale of its own.
+        rare = np.flatnonzero((both[:, -1] < _RARE) & self.kernel.possible)
+        for part in batches(len(rare) * bool(len(states)), len(states)):
+            joint = self.kernel.extended(states, rare[part]) * weights[states, None]
+            peaks = abs(joint).max(axis=0)
+            table[rare[part]] = (joint / peaks).floats().T @ (regret[states] / largest)
+            scale = scale.replaced(rare[part], peaks * largest)
+        return Scores(table, scale)
+
+    def effects(self, rows: Array, seen: Array, taken: Array, dropped: Array) -> Extended:
+        gaps = self.loss[rows[:, None], taken] - self.loss[rows[:, None], dropped]
+        return self.kernel.extended(rows, seen) * gaps
+
+    def entries(
+        self, rows: Array, seen: Array, taken: Array, dropped: Array
+    ) -> tuple[Array, Array, Extended]:
+        if self.kernel.nonzeros is None or self.kernel.underflows:
+            return super().entries(rows, seen, taken, dropped)
+        block = self.kernel.nonzeros[:, seen][rows].tocoo()
+        states, j = rows[block.row], block.col
+        return (
+            block.row,
+            j,
+            Extended.of(block.data) * (self.loss[states, taken[j]] - self.loss[states, dropped[j]]),
+        )
+
+    def changes(
+        self, rows: Array, seen: Array, taken: Array, dropped: Array, amounts: Extended
+    ) -> Sums:
+        pairs, pair = np.unique(np.c_[taken, dropped], axis=0, return_inverse=True)
+        if is_exact(self.loss) or not 0 < len(pairs) * self.shape[1] <= _PRODUCT_SPEED * len(seen):
+            return super().changes(rows, seen, taken, dropped, amounts)
+        # Exchanges between the same two actions share a column of one matrix product.
+        table, size = np.zeros((self.shape[1], len(pairs))), abs(amounts).max()
+        table[seen, pair.ravel()] = (amounts / size).floats()
+        signed, whole = np.split(self.kernel.expect(np.c_[table, abs(table)])[rows], 2, axis=1)
+        gaps = self.loss[rows[:, None], pairs[:, 0]] - self.loss[rows[:, None], pairs[:, 1]]
+        total, terms = (signed * gaps).sum(axis=1), (whole * abs(gaps)).sum(axis=1)
+        sums = Sums(size * total, size * terms)
+        lost = np.flatnonzero(_is_lost(terms, gaps))
+        if not len(lost):
+            return sums
+        again = super().changes(rows[lost], seen, taken, dropped, amounts)
+        return Sums(*(rough.replaced(lost, fine) for rough, fine in zip(sums, again)))
+
+    def costs(
+        self, weights: Extended, seen: Array, taken: Array, dropped: Array
+    ) -> tuple[Array, Array]:
+        rows, (observations, place) = (
+            np.flatnonzero(weights.mantissas),
+            np.unique(seen, return_inverse=True),
+        )
+        actions = np.unique(np.r_[taken, dropped])
+        joint = scaled_product(
+            weights[rows, None], self.kernel.extended(rows, observations)
+        ).T.copy()
+        loss = self.loss[np.ix_(rows, actions)].T.copy()
+        gaps = loss[np.searchsorted(actions, taken)] - loss[np.searchsorted(actions, dropped)]
+        joint = joint[place]
+        total, terms = (
+            np.einsum("ks,ks->k", joint, gaps),
+            np.einsum("ks,ks->k", abs(joint), abs(gaps)),
+        )
+        if len(lost := np.flatnonzero(_is_lost(terms, gaps))):
+            total[lost], terms[lost] = super().costs(
+                weights, seen[lost], taken[lost], dropped[lost]
+            )
+        return total, terms
+
+    def ranges(self) -> tuple[Array, Array]:
+        return self.gaps.min(axis=1), self.gaps.max(axis=1)
+
+    def converted(self, convert: Convert) -> "Risks":
+        table = convert(self.kernel.whole())
+        kernel = Dense.of(table) if isinstance(table, Extended) else Dense(table)
+        return Risks(plain(convert(self.loss)), kernel, plain(convert(self.caps)))
+
+    def in_units(self, unit: Any) -> "Risks":
+        # The least loss is taken off first, so that rounding keeps the differences between actions.
+        return Risks(self._regret[0] / unit, self.kernel, -self.gaps.min(axis=1) / unit)
+
+    def coefficients(self, observation: int, action: int) -> Array:
+        return np.asarray(self.kernel.matrix[:, observation] * self.gaps[:, action])
+
+
+def _is_lost(terms: Array, gaps: Array) -> Array:
+    """Which sums of probabilities times these gaps may have lost terms to underflow."""
+    lost = terms < NEAR_UNDERFLOW * max(abs(gaps.max(initial=1)), abs(gaps.min(initial=1)))
+    lost[lost] = gaps[lost].any(axis=1)
+    return np.asarray(lost)

@@ -1,0 +1,187 @@
+"""Solving a program: methods propose, and the checker decides."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import cast
+
+import numpy as np
+
+from ..model.extended import MAX_FRACTION_BITS
+from .certificate import Certificate, check
+from .errors import Infeasible, OutOfTime, SolverError
+from .exact.domination import verdicts
+from .exact.perturbation import with_witness
+from .exact.simplex import Simplex
+from .exact.start import suggested_vertex
+from .floating.generation import Generation
+from .floating.start import even_weights, first_point, point_at, point_from
+from .floating.threads import one_blas_thread
+from .floating.witness import WitnessSearch, undominated
+from .program import Candidate, Program
+from .statement import solve_whole
+from .tolerances import (
+    FEW_ROWS,
+    MAX_PIVOTED_ENTRIES,
+    MAX_PIVOTING_SECONDS,
+    RTOL,
+    SMALL_ENTRIES,
+    TINY_ENTRIES,
+)
+from .watch import Watch
+
+_log = logging.getLogger("finitedt")
+
+
+@dataclass
+class _Task:
+    program: Program
+    rtol: float
+    watch: Watch
+    perturb: bool
+    estimate: Candidate | None
+    """The nearest that any method has come, in floats. The next one starts there."""
+    search: Iterable[Candidate | None] = ()
+    """A search for a witness that has paused."""
+
+
+_Method = Callable[[_Task], Iterator[Candidate]]
+
+
+def solve(
+    program: Program, rtol: float = RTOL, watch: Watch | None = None, *,
+    perturb: bool = True, start: Candidate | None = None,
+) -> Certificate:  # fmt: skip
+    """An optimal solution: exact, or to rounding for a small float program, or else to `rtol`.
+
+    If it has a witness, its rule is admissible. Without `perturb`, a large float program gets no
+    witness, and its rule is Bayes for the optimal weights themselves. `start` is a float solution
+    of the same program with fewer rows, or of a similar one.
+
+    Raises `Infeasible`, `Unbounded` or `OutOfTime`.
+    """
+    if watch is None:
+        with Watch("Solving") as watch:
+            return solve(program, rtol, watch, perturb=perturb, start=start)
+    if program.barred is not None and not program.barred.any():
+        program = replace(program, barred=None)
+    task = _Task(program, rtol, watch, perturb, start)
+    # An overflow can only spoil a candidate, and every candidate is checked.
+    with np.errstate(all="ignore"), one_blas_thread():
+        for method in _methods_for(program):
+            for candidate in method(task):
+                if certificate := check(program, candidate, rtol):
+                    if certificate := undominated(program, certificate, watch):
+                        return certificate
+                    break
+            _log.info("%s proved nothing for a program of shape %s", method.__name__, program.shape)
+    raise SolverError("floats could not prove an answer; try exact numbers")
+
+
+def _methods_for(program: Program) -> Sequence[_Method]:
+    has_reference = program.rows.reference is not None
+    if program.exact:
+        return [simplex_method]
+    if is_small(program):
+        # A witness needs no finishing, and a pivot takes time in proportion to the rows.
+        return [witness_search] * (has_reference and program.shape[0] > FEW_ROWS) + [simplex_method]
+    if not has_reference:
+        return [row_and_column_generation, last_resort]
+    steps = [stepwise_improvement] * (program.shape[0] > FEW_ROWS)
+    return [witness_search, row_and_column_generation, *steps, last_resort]
+
+
+def is_small(program: Program) -> bool:
+    """Whether exact pivoting is cheap enough to finish a float program to rounding."""
+    rows, observations, actions = program.shape
+    if (
+        rows * observations * actions > SMALL_ENTRIES
+        or min(rows, observations * actions) > FEW_ROWS
+    ):
+        return False
+    if len(program.region.limits) * rows > SMALL_ENTRIES:
+        return False
+    risks = program.rows.risks
+    return (
+        risks is None
+        or not risks.kernel.underflows
+        or risks.kernel.whole().fraction_bits <= MAX_FRACTION_BITS
+    )
+
+
+def witness_search(task: _Task) -> Iterator[Candidate]:
+    """In floats, for weights under which the reference rule is Bayes."""
+    task.search = iter(WitnessSearch(task.program, task.watch))
+    return cast(Iterator[Candidate], takewhile(bool, task.search))
+
+
+def stepwise_improvement(task: _Task) -> Iterator[Candidate]:
+    """The same search, which now follows each domination that it meets."""
+    return filter(None, task.search)
+
+
+def row_and_column_generation(task: _Task) -> Iterator[Candidate]:
+    """In floats, from a smoothed solution or from the caller's start."""
+    program = task.program.in_floats()
+    point = (
+        first_point(program, task.watch)
+        if task.estimate is None
+        else point_from(program, task.estimate)
+    )
+    rounds = Generation(program, point, task.rtol, task.watch, task.perturb)
+    try:
+        for task.estimate in rounds:
+            yield task.estimate
+    finally:
+        task.estimate = rounds.point.candidate(program)
+
+
+def simplex_method(task: _Task) -> Iterator[Candidate]:
+    """In rational arithmetic, from the vertex that floats suggest."""
+    program, (rows, observations, actions) = task.program, task.program.shape
+    if rows * max(observations, actions) > MAX_PIVOTED_ENTRIES:
+        raise SolverError(
+            "floats could not prove an answer, and the problem is past the limit of "
+            f"{MAX_PIVOTED_ENTRIES:,} entries in a table for exact pivoting"
+        )
+    rough = program.in_floats()
+    start = suggested_vertex(rough, task.estimate or _estimate(replace(task, program=rough)))
+    simplex = Simplex(program, rough, start)
+    values = simplex.run(task.watch)
+    if program.rows.reference is not None:
+        yield from verdicts(simplex, values, task.watch)
+    else:
+        yield with_witness(simplex, values, task.watch)
+
+
+def last_resort(task: _Task) -> Iterator[Candidate]:
+    """The simplex method on a large float program, for a limited time.
+
+    It is needed when a domination rests on a probability that floats cannot hold.
+    """
+    deadline = task.watch.deadline
+    task.watch.deadline = min(deadline, time.monotonic() + MAX_PIVOTING_SECONDS)
+    try:
+        yield from simplex_method(task)
+    except OutOfTime:
+        if time.monotonic() > deadline:
+            raise
+    finally:
+        task.watch.deadline = deadline
+
+
+def _estimate(task: _Task) -> Candidate:
+    """A float solution to start pivoting from. It need not be right."""
+    program = task.program
+    if np.prod(program.shape) <= TINY_ENTRIES:
+        return solve_whole(program) or point_at(program, even_weights(program)).candidate(program)
+    try:
+        for candidate in row_and_column_generation(task):
+            if check(program, candidate, min(task.rtol, RTOL)):
+                return candidate
+    except Infeasible:
+        _log.info("floats found no feasible rule; pivoting will settle it")
+    assert task.estimate is not None
+    return task.estimate

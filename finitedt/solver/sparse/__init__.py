@@ -1,0 +1,1 @@
+"""Programs over garblings, in which thousands of sparse rows are tight."""

@@ -1,0 +1,84 @@
+"""Solving with `A @ diag(d) @ A.T`, when A's rows fall into blocks joined by a few last rows.
+
+Forming that product loses rows that are within 1e-8 of dependent, as those of nearby states are.
+A QR factorisation of `sqrt(d) * A.T`, block by block, keeps them.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import splu
+
+from ...model.numbers import Array
+
+_RIDGE = 1e-15
+"""The share of itself by which a row is padded, so that dependent rows can be factorised."""
+
+_QR_WORK = 2_000_000_000
+"""The most multiplications in one QR factorisation. Beyond it the product is formed after all."""
+
+_BLOCK_WORK = 500_000
+"""What the handling of one block costs, in multiplications."""
+
+
+class NormalEquations:
+    """For a matrix whose last `links` rows join the blocks of the others."""
+
+    def __init__(self, matrix: sparse.csr_array, links: int) -> None:
+        self._matrix, self._links = matrix, np.arange(matrix.shape[0])[-links:]
+        self._blocks: list[tuple[Array, Array, Array]] = []
+        top = matrix[:-links]
+        count, row_block = connected_components(abs(top) @ abs(top).T, directed=False)
+        if matrix.shape[1] * (top.shape[0] / count + links) ** 2 + count * _BLOCK_WORK > _QR_WORK:
+            return
+        # The columns that touch only the links make one more block, with no rows of its own.
+        column_block = np.full(matrix.shape[1], count)
+        column_block[top.indices] = np.repeat(row_block, np.diff(top.indptr))
+        by_column = matrix.tocsc()
+        for block in range(count + 1):
+            rows, columns = (
+                np.flatnonzero(row_block == block),
+                np.flatnonzero(column_block == block),
+            )
+            entries = by_column[:, columns][np.r_[rows, self._links]].toarray().T
+            self._blocks.append((rows, columns, entries))
+
+    def solver(self, diagonal: Array) -> Callable[[Array], Any]:
+        """The inverse, as a function. Raises `RuntimeError` if the factorisation breaks down."""
+        if not self._blocks:
+            normal = (self._matrix @ sparse.diags_array(diagonal) @ self._matrix.T).tocsc()
+            normal.setdiag(normal.diagonal() * (1 + _RIDGE))
+            return _eliminated(normal).solve  # type: ignore[no-any-return]
+        triangle = _eliminated(self._triangle(diagonal))
+        return lambda vector: triangle.solve(triangle.solve(vector, "T"))
+
+    def _triangle(self, diagonal: Array) -> sparse.csc_array:
+        """The upper triangular R with `R.T @ R` equal to the product."""
+        ridge = _RIDGE * np.sqrt(self._matrix.power(2) @ diagonal)
+        parts, rest = [], [np.diag(ridge[self._links])]
+        for rows, columns, entries in self._blocks:
+            padding = ridge[rows, None] * np.eye(len(rows), entries.shape[1])
+            root = np.vstack([entries * np.sqrt(diagonal[columns, None]), padding])
+            upper = _upper(root)
+            parts.append(_placed(upper[: len(rows)], rows, np.r_[rows, self._links]))
+            rest.append(upper[len(rows) :, len(rows) :])
+        parts.append(_placed(_upper(np.vstack(rest)), self._links, self._links))
+        values, rows, columns = map(np.concatenate, zip(*parts))
+        return sparse.csc_array((values, (rows, columns)), (len(ridge), len(ridge)))
+
+
+def _upper(matrix: Array) -> Array:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
+def _placed(block: Array, rows: Array, columns: Array) -> tuple[Array, Array, Array]:
+    i, j = np.nonzero(block)
+    return block[i, j], rows[i], columns[j]
+
+
+def _eliminated(matrix: sparse.csc_array) -> Any:
+    """The LU factors, with the rows taken in order."""
+    return splu(matrix, "NATURAL", diag_pivot_thresh=0, options={"SymmetricMode": True})

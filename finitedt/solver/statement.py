@@ -1,0 +1,53 @@
+"""The whole program, written out in cvxpy. Tiny programs are solved through it."""
+
+import logging
+
+import cvxpy as cp
+import numpy as np
+
+from ..model.extended import Extended
+from .program import Candidate, Program
+
+_log = logging.getLogger("finitedt")
+
+
+def solve_whole(program: Program) -> Candidate | None:
+    """HiGHS's solution of a float program, or `None` if it finds no optimum."""
+    region, (count, observations, actions) = program.region, program.shape
+    seen, taken = np.divmod(np.arange(observations * actions), actions)
+    first = np.eye(actions)[np.zeros(observations, dtype=int)]
+    # Each row's excess is that of the rule that always takes action 0, plus the effects of changes.
+    effects = program.rows.effects(np.arange(count), seen, taken, 0 * taken).floats()
+    table = np.c_[effects, program.rows.excess(first).total.floats()]
+    unit = abs(table).max() or 1
+    table = table / unit
+    span = region.span
+    allowed = np.ones(len(seen)) if program.barred is None else 1.0 * ~program.barred.ravel()
+
+    rule = cp.Variable(len(seen), bounds=[0, allowed])
+    over = cp.Variable(count, bounds=[0, np.where(region.is_hard, 0, np.inf)])
+    t = cp.Variable(
+        len(region.limits) + 1, bounds=[np.r_[np.where(region.equal, -np.inf, 0), 0], None]
+    )
+    residual = table[:, :-1] @ rule + table[:, -1] - np.c_[region.normals, 0 * span] @ t
+    rows = residual <= over
+    objective = np.r_[region.limits, 0] @ t + region.lower @ residual + span @ over
+    sums = (seen == np.arange(observations)[:, None]) @ rule == 1
+    problem = cp.Problem(cp.Minimize(objective), [rows, sums])
+
+    try:
+        # These are the steps of `problem.solve`, which would also warn of what is handled here.
+        data, chain, inverse = problem.get_problem_data(cp.HIGHS)
+        solution = chain.invert(chain.solve_via_data(problem, data), inverse)
+    except (cp.SolverError, ValueError) as error:
+        _log.info("HiGHS refused the whole program: %s", error)
+        return None
+    if solution.status != cp.OPTIMAL:
+        return None
+    matrix = np.reshape(solution.primal_vars[rule.id], first.shape).clip(0)
+    multipliers = Extended.of(np.ravel(solution.primal_vars[t.id])[:-1]) * unit
+    return Candidate(
+        matrix,
+        multipliers,
+        Extended.of(region.lower + np.ravel(solution.dual_vars[rows.id]).clip(0)),
+    )

@@ -1,0 +1,40 @@
+"""The solver's tolerances, and the sizes that choose its methods.
+
+All tolerances are relative. The one definition of a tie is in `model/numbers.py`: a float sum is
+a tie if it is under `TIE` of the sum of its absolute terms.
+"""
+
+from ..model.numbers import TIE
+
+RTOL = 1e-7
+"""The relative gap to which a large float program is solved, unless the caller says otherwise."""
+
+ACCEPTED = 8 * TIE
+"""The share of its terms by which the checker lets a sum miss. A solution that holds to a tie
+loses a few more ties when it is rounded to floats and summed in another order."""
+
+SOUGHT = TIE / 8
+"""The share of its terms below which the float methods stop correcting a sum."""
+
+SCREEN = 1e-9
+"""Actions whose scores are this close are compared term by term. It covers the rounding of a sum
+over millions of states; a wider screen would only cost time."""
+
+CLEAR = 1e-7
+"""A gain of this share of its terms cannot be an effect of rounding or of a solver's tolerance."""
+
+TINY_ENTRIES = 500
+"""Up to this many states times observations times actions, cvxpy gets the whole program."""
+
+SMALL_ENTRIES, FEW_ROWS = 20_000, 40
+"""A float program within the first is *small*, and is finished in rational arithmetic, if its
+states or its observations times actions are within the second. Pivots slow down as a cube."""
+
+MAX_TIED_ENTRIES = 20_000_000
+"""With more states times tied observations than this, the witness alone stands as the proof."""
+
+MAX_PIVOTING_SECONDS = 30
+"""How long exact pivoting may work on a large float program that floats could not prove."""
+
+MAX_PIVOTED_ENTRIES = 20_000_000
+"""The most entries of a likelihood or a loss that are turned into rationals."""

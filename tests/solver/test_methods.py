@@ -1,0 +1,196 @@
+"""Each method, on a problem that needs it; and the blocks of rows, against a whole program."""
+
+import logging
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy import optimize
+
+import finitedt as fdt
+from finitedt.model.extended import Extended
+from finitedt.model.kernels import Crossed, Dense
+from finitedt.solver import solve as solving
+from finitedt.solver.certificate import check
+from finitedt.solver.errors import Infeasible
+from finitedt.solver.program import Candidate, Program, Region
+from finitedt.solver.rows import Risks, SideConstraints, Stack
+
+import workloads
+import zoo
+from certificates import check_in_floats, exactly
+
+
+@pytest.fixture
+def floats_alone(monkeypatch):
+    monkeypatch.setattr(solving, "last_resort", lambda task: iter(()))
+
+
+@pytest.fixture
+def log(caplog):
+    caplog.set_level(logging.INFO, "finitedt")
+    return caplog
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        zoo.banded(150, 4),
+        zoo.confusion(200),
+        zoo.channel(6, 0.1, "bits"),
+        zoo.taxis(40, 3, "relative"),
+        zoo.interval(10, 31, 11),
+    ],
+)
+def test_minimax_agrees_with_the_whole_program(family, floats_alone):
+    problem = fdt.Problem(*family)
+    best = fdt.minimax(problem)
+    assert best.value == pytest.approx(workloads.minimax_by_scipy(*family, "highs-ds"), rel=1e-6)
+    check_in_floats(problem, best.rule, best.witness)
+
+
+@pytest.mark.parametrize("family", [zoo.taxis(100), zoo.banded(100, 3)])
+def test_a_witness_may_span_any_range(family, floats_alone):
+    verdict = zoo.judge(fdt, family)
+    assert verdict.witness.min() < 1e-12 * verdict.witness.max()
+    check_in_floats(verdict.problem, verdict.rule, verdict.witness)
+
+
+def test_a_threshold_far_in_the_tail_is_admissible(floats_alone):
+    coins = fdt.Problem(1 - np.eye(2), fdt.families.binomial(6000, [0.3, 0.7]))
+    low, high = fdt.admissibility(coins, coins.rule(indices=1 * (np.arange(6001) > 100))).witness
+    odds = Fraction(7, 3)
+    assert odds**5798 * Fraction(999, 1000) < high / low < odds**5800 * Fraction(1001, 1000)
+
+
+def test_a_domination_among_wide_weights_is_followed_in_steps(floats_alone, log):
+    verdict = zoo.judge(fdt, zoo.proportion(60, 201, "window"))
+    assert "row_and_column_generation proved nothing" in log.text
+    problem, change = verdict.problem, verdict.dominated_by.matrix - verdict.rule.matrix
+    x, a = np.nonzero(change)
+    gaps = problem.loss[:, a] - problem.loss[:, verdict.rule.matrix.argmax(axis=1)[x]]
+    terms = problem.likelihood[:, x] * gaps * change[x, a]
+    total, sizes = terms.sum(axis=1), abs(terms).sum(axis=1)
+    assert np.all(total <= 1e-11 * sizes) and np.any(total < -1e-6 * sizes)
+    assert fdt.admissibility(verdict.problem, verdict.dominated_by)
+
+
+def test_a_domination_that_floats_cannot_hold_is_pivoted(log):
+    coins = fdt.Problem(1 - np.eye(2), fdt.families.binomial(5001, [0.3, 0.7]))
+    choice = 1 * (np.arange(5002) > 2500)
+    choice[4900] = 0
+    better = fdt.admissibility(coins, coins.rule(indices=choice)).dominated_by
+    assert "row_and_column_generation proved nothing" in log.text
+    assert better.exact and better.matrix[4900, 1] == 1
+    assert np.all(np.diff(better.matrix[:, 1]) >= 0)
+
+
+@pytest.mark.parametrize(("n", "states", "upto"), [(40, 8, 20), (40, 15, 40)])
+def test_le_cams_example_needs_the_simplex_method(n, states, upto, log):
+    rates = np.arange(1.0, states + 1)
+    pair = zoo.binomial(n, rates / n), zoo.poisson(rates, upto)
+    gap = fdt.deficiency(*pair)
+    assert "interior-point method proved nothing" in log.text
+    assert abs(pair[0] @ gap.garbling - pair[1]).sum(axis=1).max() / 2 == pytest.approx(gap.value)
+    first, second = ((law.T @ (gap.prior[:, None] * gap.loss)).min(axis=1).sum() for law in pair)
+    assert first - second == pytest.approx(gap.value, abs=1e-9)
+
+
+def test_more_trials_have_no_deficiency():
+    rates = np.linspace(0.05, 0.3, 6)
+    assert fdt.deficiency(zoo.binomial(45, rates), zoo.binomial(40, rates)).value == 0
+
+
+def test_a_crossed_likelihood_stays_factored(monkeypatch):
+    trial = zoo.two_arms(fdt, 30, 51)
+    monkeypatch.delattr(Crossed, "_everything")
+    assert fdt.admissibility(trial, trial.rule(indices=zoo.wald(30)))
+    members = np.zeros((2, 51**2))
+    members[0, [60, 900]] = members[1, [700, 1500]] = 0.5
+    monkeypatch.setattr("finitedt.optimal.game._FEW_STATES", np.inf)
+    best = fdt.minimax(trial, priors=fdt.priors.hull(members))
+    assert fdt.bayes(trial, best.prior).value == pytest.approx(best.value, rel=1e-6)
+
+    law, null, alternative = zoo.table_test(30, 51)
+    hypotheses = ([trial.states[s] for s in side] for side in (null, alternative))
+    factored = fdt.most_powerful_test(trial.experiment, *hypotheses, 0.05)
+    assert factored.power == pytest.approx(
+        fdt.most_powerful_test(law, null, alternative, 0.05).power
+    )
+
+
+def test_every_optimiser_keeps_to_a_time_limit():
+    family = zoo.proportion(30, 61)
+    problem, pair = fdt.Problem(*family), [zoo.binomial(n, [0.2, 0.4, 0.5]) for n in (30, 35)]
+    calls = [
+        (fdt.restricted_bayes, problem, zoo.bump(61), 0.01),
+        (fdt.admissibility, problem, problem.rule(indices=zoo.plug_in(*family))),
+        (fdt.most_powerful_test, *zoo.binomial_test(), 0.05),
+        (fdt.blackwell, *pair),
+        (fdt.deficiency, *pair),
+    ]
+    for call, *arguments in calls:
+        with pytest.raises(TimeoutError, match="time_limit"):
+            call(*arguments, time_limit=0)
+        with pytest.raises(ValueError, match="time_limit"):
+            call(*arguments, time_limit=-1)
+    assert fdt.minimax(problem).converged
+
+
+def capped(loss, likelihood, limit):
+    """Minimax, with the summed chance of action 1 over the observations at most `limit`."""
+    states, observations = likelihood.shape
+    zeros, seen = 0 * loss[:, 0], np.arange(observations)
+    ones = zeros[0] + np.ones(observations, dtype=int)
+    side = SideConstraints(
+        (observations, loss.shape[1]), 0 * seen, seen, 0 * seen + 1, ones, ones[:1] * limit
+    )
+    region = Region.between(np.r_[zeros, zeros[:1]]).summing_to_one(np.arange(states + 1) < states)
+    return Program(Stack((Risks.of(loss, Dense(likelihood)), side)), region)
+
+
+@pytest.mark.parametrize(("n", "grid", "exact"), [(6, 9, True), (6, 9, False), (150, 101, False)])
+def test_a_side_constraint_agrees_with_the_whole_program(n, grid, exact):
+    loss, likelihood = zoo.one_sided(n, grid)
+    risks = (likelihood[:, :, None] * loss[:, None]).reshape(grid, -1)
+    rows = np.r_[np.c_[risks, -np.ones(grid)], [[0, 1] * (n + 1) + [0]]]
+    sums = np.c_[np.kron(np.eye(n + 1), [1, 1]), np.zeros(n + 1)]
+    cost, limit = np.eye(2 * n + 3)[-1], n // 3
+    whole = optimize.linprog(cost, rows, np.r_[np.zeros(grid), limit], sums, np.ones(n + 1))
+    tables = (exactly(loss), exactly(likelihood)) if exact else (loss, likelihood)
+    found = solving.solve(capped(*tables, limit))
+    assert float(found.multipliers.floats()[0]) == pytest.approx(whole.fun, rel=1e-5)
+    assert found.rule[:, 1].sum() <= limit * (1 + 1e-11)
+    with pytest.raises(Infeasible):
+        solving.solve(capped(*tables, -1))
+
+
+def test_added_states_start_from_the_last_solution(monkeypatch):
+    loss, likelihood = zoo.proportion(20, 121)
+    order = np.r_[0:121:2, 1:121:2]
+
+    def program(count):
+        risks = Risks.of(loss[order[:count]], Dense(likelihood[order[:count]]))
+        return Program(risks, Region.priors(count, loss))
+
+    coarse, cold = solving.solve(program(61)), solving.solve(program(121))
+    monkeypatch.delattr(solving, "first_point")
+    warm = solving.solve(program(121), start=coarse)
+    assert warm.multipliers.floats() == pytest.approx(cold.multipliers.floats(), rel=1e-7)
+
+
+def test_the_checker_refuses_each_kind_of_wrong_answer():
+    loss, likelihood = zoo.proportion(8, 11)
+    program = Program(Risks.of(loss, Dense(likelihood)), Region.priors(11, loss))
+    rule, value, weights = (found := solving.solve(program)).rule, found.multipliers, found.weights
+    even = Extended.of(np.full(11, 1 / 11))
+    assert check(program, Candidate(rule, value, weights), 1e-7)
+    for wrong in [
+        Candidate(rule, value * 0.999, weights),
+        Candidate(rule, value * 1.001, weights),
+        Candidate(rule, value, even),
+        Candidate(rule, value, weights * 1.001),
+        Candidate(rule * 0.999, value, weights),
+        Candidate(rule, value, weights, even),
+    ]:
+        assert check(program, wrong, 1e-7) is None
