@@ -306,7 +306,7 @@ class Extended:
         """The plain numbers `self / 2 ** exponents`."""
         if is_exact(self.mantissas):
             return self.mantissas
-        shifts = np.clip(self.exponents - exponents, -2200, 2200).astype(np.intc)
+        shifts = np.minimum(np.maximum(self.exponents - exponents, -2200), 2200).astype(np.intc)
         with np.errstate(over="ignore", under="ignore"):
             return np.asarray(np.ldexp(self.mantissas, shifts))
 

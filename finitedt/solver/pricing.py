@@ -53,6 +53,8 @@ def is_bayes(rows: Rows, weights: Extended, rule: Array, barred: Array | None = 
 def moved_to(rule: Array, choice: Array, kept: Array) -> Array:
     """The rule, with the probability of each action that is not kept given to the chosen one."""
     wrong = np.flatnonzero(((rule > 0) & ~kept).any(axis=1))
+    if not len(wrong):
+        return rule
     rule, moved = rule.copy(), (rule[wrong] * ~kept[wrong]).sum(axis=1)
     rule[wrong] *= kept[wrong]
     rule[wrong, choice[wrong]] += moved

@@ -21,6 +21,7 @@ import numpy as np
 from ..model.extended import Extended
 from ..model.numbers import NEAR_UNDERFLOW, Array, floats, full, infinite, is_exact, scaled
 from .rows import Rows, Scores, Sums
+from .tolerances import ORDINARY
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,14 +121,18 @@ class Program:
 
     def residuals(self, rule: Array, multipliers: Extended) -> Sums:
         """`excess - normals @ multipliers` in each row."""
-        total, terms = self.rows.excess(rule)
-        if self.rounding is not None:
-            terms = terms + self.rounding
-        if not multipliers.mantissas.any():
-            return Sums(total, terms)
         normals, size = self.region.normals, abs(multipliers).max()
         shares = (multipliers / size).floats()
-        return Sums(total - size * (normals @ shares), terms + size * (abs(normals) @ abs(shares)))
+        covered = size * (abs(normals) @ abs(shares))
+        # Beside a multiplier of ordinary size, what underflow takes from an excess is nothing.
+        total, terms = self.rows.excess(rule, not self.exact and covered.floats() > ORDINARY)
+        if self.rounding is not None:
+            terms = terms + self.rounding
+        return (
+            Sums(total - size * (normals @ shares), terms + covered)
+            if size.positive
+            else Sums(total, terms)
+        )
 
     def room(self, weights: Extended) -> Sums:
         """`limits - weights @ normals`, for each of the region's constraints."""

@@ -147,7 +147,9 @@ def simplex_method(task: _Task) -> Iterator[Candidate]:
             f"{MAX_PIVOTED_ENTRIES:,} entries in a table for exact pivoting"
         )
     rough = program.in_floats()
-    start = suggested_vertex(rough, task.estimate or _estimate(replace(task, program=rough)))
+    start = suggested_vertex(
+        rough, task.estimate or _estimate(replace(task, program=rough, rtol=0, perturb=False))
+    )
     simplex = Simplex(program, rough, start)
     values = simplex.run(task.watch)
     if program.rows.reference is not None:
@@ -179,7 +181,7 @@ def _estimate(task: _Task) -> Candidate:
         return solve_whole(program) or point_at(program, even_weights(program)).candidate(program)
     try:
         for candidate in row_and_column_generation(task):
-            if check(program, candidate, min(task.rtol, RTOL)):
+            if check(program, candidate, RTOL):
                 return candidate
     except Infeasible:
         _log.info("floats found no feasible rule; pivoting will settle it")

@@ -21,19 +21,21 @@ def solve_whole(program: Program) -> Candidate | None:
     table = np.c_[effects, program.rows.excess(first).total.floats()]
     unit = abs(table).max() or 1
     table = table / unit
-    span = region.span
     allowed = np.ones(len(seen)) if program.barred is None else 1.0 * ~program.barred.ravel()
+    sums = 1.0 * (seen == np.arange(observations)[:, None])
 
     rule = cp.Variable(len(seen), bounds=[0, allowed])
+    t = cp.Variable(len(region.limits), bounds=[np.where(region.equal, -np.inf, 0), None])
     over = cp.Variable(count, bounds=[0, np.where(region.is_hard, 0, np.inf)])
-    t = cp.Variable(
-        len(region.limits) + 1, bounds=[np.r_[np.where(region.equal, -np.inf, 0), 0], None]
-    )
-    residual = table[:, :-1] @ rule + table[:, -1] - np.c_[region.normals, 0 * span] @ t
-    rows = residual <= over
-    objective = np.r_[region.limits, 0] @ t + region.lower @ residual + span @ over
-    sums = (seen == np.arange(observations)[:, None]) @ rule == 1
-    problem = cp.Problem(cp.Minimize(objective), [rows, sums])
+    residual, objective = table[:, :-1] @ rule + table[:, -1], cp.Constant(0)
+    if t.size:
+        residual, objective = residual - region.normals @ t, region.limits @ t
+    if region.lower.any():
+        objective += region.lower @ residual
+    if not region.is_hard.all():
+        residual, objective = residual - over, objective + region.span @ over
+    rows = residual <= 0
+    problem = cp.Problem(cp.Minimize(objective), [rows, sums @ rule == 1])
 
     try:
         # These are the steps of `problem.solve`, which would also warn of what is handled here.
@@ -45,7 +47,7 @@ def solve_whole(program: Program) -> Candidate | None:
     if solution.status != cp.OPTIMAL:
         return None
     matrix = np.reshape(solution.primal_vars[rule.id], first.shape).clip(0)
-    multipliers = Extended.of(np.ravel(solution.primal_vars[t.id])[:-1]) * unit
+    multipliers = Extended.of(np.ravel(solution.primal_vars.get(t.id, []))) * unit
     return Candidate(
         matrix,
         multipliers,

@@ -23,6 +23,9 @@ over millions of states; a wider screen would only cost time."""
 CLEAR = 1e-7
 """A gain of this share of its terms cannot be an effect of rounding or of a solver's tolerance."""
 
+ORDINARY = 1e-200
+"""Beside a number above this, what underflow can take from a sum is far below rounding."""
+
 TINY_ENTRIES = 500
 """Up to this many states times observations times actions, cvxpy gets the whole program."""
 

@@ -134,7 +134,7 @@ class Generation:
     def _is_feasible(self, rule: Array, residuals: Sums) -> bool:
         """Whether the rule is worth a full check."""
         program, point = self.program, self.point
-        if not np.array_equal(rule, point.rule):
+        if rule is not point.rule:
             residuals = program.residuals(rule, point.multipliers)
         allowed = allowance(program, point.multipliers, residuals, self.rtol, ACCEPTED)
         return not np.any((residuals.total > allowed) & ~point.is_full)

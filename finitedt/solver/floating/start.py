@@ -7,7 +7,7 @@ import numpy as np
 from ...model.extended import Extended
 from ...model.numbers import Array
 from ..program import Candidate, Program
-from ..tolerances import SCREEN
+from ..tolerances import ORDINARY, SCREEN
 from ..watch import Watch
 from .columns import Point
 from .smoothing import smoothed
@@ -80,7 +80,8 @@ def point_at(
     columns.flat[near[: observations + _FIRST_COLUMNS]] = True
     if (reference := program.rows.reference) is not None:
         rule, columns = reference, columns | (rule > 0)
-    own = program.rows.excess(rule).total
+    own = program.rows.excess(rule, rough=True).total
+    own = own if abs(own).max() > ORDINARY else program.rows.excess(rule).total
     excess = own.scaled() if excess is None else excess
     is_full = extra >= (region.upper - region.lower) * (1 - SCREEN)
     extra = np.where(is_full, region.upper - region.lower, extra)

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ...model.extended import Extended, scaled_product
+from ...model.kernels import batches
 from ...model.numbers import NEAR_UNDERFLOW, TIE, Array
 from ..certificate import Certificate, check
 from ..pricing import best_actions, moved_to
@@ -178,13 +179,15 @@ def undominated(program: Program, found: Certificate, watch: Watch) -> Certifica
 
 
 def _are_independent(
-    rows: Rows, witness: Extended, seen: Array, taken: Array, dropped: Array
+    block: Rows, witness: Extended, seen: Array, taken: Array, dropped: Array
 ) -> bool:
     """Whether no mix of the tied moves cancels under the witness, as a domination would."""
     if not 0 < len(seen) < min(len(witness), MAX_TIED_ENTRIES / len(witness)):
         return not len(seen)
-    effects = scaled_product(
-        witness[:, None], rows.effects(np.arange(len(witness)), seen, taken, dropped)
-    )
-    effects /= abs(effects).sum(axis=0) + NEAR_UNDERFLOW
-    return bool(np.linalg.svd(effects, compute_uv=False)[-1] > 100 * TIE)
+    moves, rows = np.empty((len(witness), len(seen)), order="F"), np.arange(len(witness))
+    for part in batches(len(seen), len(rows)):
+        effects = scaled_product(
+            witness[:, None], block.effects(rows, seen[part], taken[part], dropped[part])
+        )
+        moves[:, part] = effects / (abs(effects).sum(axis=0) + NEAR_UNDERFLOW)
+    return bool(linalg.svdvals(moves, overwrite_a=True, check_finite=False)[-1] > 100 * TIE)

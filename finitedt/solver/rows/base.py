@@ -65,8 +65,8 @@ class Rows(ABC):
         return self.risks is not None and self.risks.kernel.nonzeros is not None
 
     @abstractmethod
-    def excess(self, rule: Array) -> Sums:
-        """Each row's excess under a rule's matrix."""
+    def excess(self, rule: Array, rough: Array | bool = False) -> Sums:
+        """Each row's excess under a rule's matrix. In the `rough` rows it may underflow to 0."""
 
     @abstractmethod
     def scores(self, weights: Extended) -> Scores:

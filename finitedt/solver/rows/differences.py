@@ -42,9 +42,9 @@ class Differences(Rows):
     def risks(self) -> Risks | None:
         if (own := self.rows.risks) is None:
             return None
-        return replace(own, caps=own.caps + own.excess(self.rule).total.floats())
+        return replace(own, caps=own.caps + own.excess(self.rule, rough=True).total.floats())
 
-    def excess(self, rule: Array) -> Sums:
+    def excess(self, rule: Array, rough: Array | bool = False) -> Sums:
         """The rule may be in fractions, if it differs from a float one by less than floats hold."""
         reference = like(self.rule, rule) if is_exact(rule) != is_exact(self.rule) else self.rule
         changed = np.flatnonzero((rule != reference).any(axis=1))

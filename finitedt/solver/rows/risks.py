@@ -1,7 +1,9 @@
 """Risks against caps."""
 
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,11 @@ import numpy as np
 from ...model.extended import Extended, scaled_product
 from ...model.kernels import Dense, Kernel, batches
 from ...model.numbers import NEAR_UNDERFLOW, Array, above_least, full, is_exact
+from ..tolerances import ORDINARY
 from .base import Convert, Rows, Scores, Sums, plain
 
 _PRODUCT_SPEED = 100
 """About how many times faster a matrix product is than the same sums in extended range."""
-
-_RARE = 1e-200
-"""Above this weighted chance of an observation, what underflow takes is far below rounding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +54,14 @@ class Risks(Rows):
         regret = above_least(self.loss)
         return regret, regret.max()
 
-    def excess(self, rule: Array) -> Sums:
+    def excess(self, rule: Array, rough: Array | bool = False) -> Sums:
         used = np.flatnonzero(rule.any(axis=0))
         rule, gaps = rule[:, used], self.gaps[:, used]
         parts = self.kernel.expect(rule) * gaps
         total, terms = (Extended.of(sums.sum(axis=1)) for sums in (parts, abs(parts)))
         if is_exact(parts):
             return Sums(total, terms)
-        lost = np.flatnonzero(_is_lost(terms.floats(), gaps))
+        lost = np.flatnonzero(_is_lost(terms.floats(), gaps) & np.logical_not(rough))
         for part in batches(len(lost), len(rule)):
             x, a = np.nonzero(rule)
             states = lost[part]
@@ -70,7 +70,15 @@ class Risks(Rows):
             terms = terms.replaced(states, abs(exact).sum(axis=1))
         return Sums(total, terms)
 
+    @cached_property
+    def _last_scores(self) -> Callable[[Extended], Scores]:
+        """A round prices the same weights several times, and each is a pass over the likelihood."""
+        return lru_cache(1)(partial(Risks._scores, weakref.proxy(self)))
+
     def scores(self, weights: Extended) -> Scores:
+        return self._last_scores(weights)
+
+    def _scores(self, weights: Extended) -> Scores:
         regret, largest = self._regret
         ones = Extended.of(full(self.shape[1], 1, self.loss))
         if is_exact(regret):
@@ -80,7 +88,7 @@ class Risks(Rows):
         both = self.kernel.weigh(np.c_[shares[:, None] * (regret / largest), abs(shares)])
         table, scale = both[:, :-1], ones * (top * largest)
         # An observation whose weighted likelihood nears underflow gets a scale of its own.
-        rare = np.flatnonzero((both[:, -1] < _RARE) & self.kernel.possible)
+        rare = np.flatnonzero((both[:, -1] < ORDINARY) & self.kernel.possible)
         for part in batches(len(rare) * bool(len(states)), len(states)):
             joint = self.kernel.extended(states, rare[part]) * weights[states, None]
             peaks = abs(joint).max(axis=0)

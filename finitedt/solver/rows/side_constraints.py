@@ -30,7 +30,7 @@ class SideConstraints(Rows):
     def model(self) -> Array:
         return self.values
 
-    def excess(self, rule: Array) -> Sums:
+    def excess(self, rule: Array, rough: Array | bool = False) -> Sums:
         parts = self.values * rule[self.observations, self.actions]
         total, terms = (
             self._by_row(parts) - self.limits,

@@ -29,8 +29,9 @@ class Stack(Rows):
     def _ends(self) -> Array:
         return np.cumsum([0, *(block.shape[0] for block in self.blocks)])
 
-    def excess(self, rule: Array) -> Sums:
-        totals, terms = zip(*(block.excess(rule) for block in self.blocks))
+    def excess(self, rule: Array, rough: Array | bool = False) -> Sums:
+        masks = np.split(np.broadcast_to(rough, self.shape[0]), self._ends[1:-1])
+        totals, terms = zip(*(block.excess(rule, mask) for block, mask in zip(self.blocks, masks)))
         return Sums(Extended.concatenate(totals), Extended.concatenate(terms))
 
     def scores(self, weights: Extended) -> Scores:
