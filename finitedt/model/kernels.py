@@ -197,7 +197,7 @@ class Crossed:
         if states * observations > MAX_DENSE_ENTRIES:
             raise ValueError(
                 f"this crossed likelihood has {states:,} x {observations:,} entries, past the "
-                f"limit of {MAX_DENSE_ENTRIES:,} for building it whole; risk, bayes and minimax "
+                f"limit of {MAX_DENSE_ENTRIES:,} for building it whole; risks and optimal rules "
                 "use it in factored form"
             )
         return np.arange(states), np.arange(observations)
