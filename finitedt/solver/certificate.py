@@ -18,7 +18,7 @@ import numpy as np
 
 from ..model.extended import Extended
 from ..model.numbers import TIE, Array, fractions, is_exact, like
-from .pricing import is_bayes
+from .pricing import best_actions, is_bayes
 from .program import Candidate, Program
 from .rows import Sums
 from .tolerances import ACCEPTED
@@ -39,7 +39,15 @@ def check(program: Program, candidate: Candidate, rtol: float) -> Certificate | 
     matter: the rule must be the reference itself or dominate it, and must have a witness.
     """
     rule, witness = candidate.rule, candidate.witness
-    if not _is_rule(program, rule):
+    numbers = (
+        part.mantissas
+        for part in (candidate.multipliers, candidate.weights, witness)
+        if part is not None
+    )
+    if not (
+        _is_rule(program, rule)
+        and (program.exact or all(np.isfinite(part).all() for part in numbers))
+    ):
         return None
     residuals = program.residuals(rule, candidate.multipliers)
     signs = residuals.signs(ACCEPTED)
@@ -72,12 +80,18 @@ def refutes(program: Program, weights: Extended) -> bool:
     has a positive weighted excess, every rule breaks one of those rows.
     """
     region = program.region
-    if np.any(weights.positive & (~region.is_hard | region.is_summed)):
+    is_constraint = region.is_hard & ~region.is_summed
+    if np.any((-weights).positive | (weights.positive & ~is_constraint)):
         return False
-    best = program.scores(weights).table.argmin(axis=1)
-    rule = like(1 * (best[:, None] == np.arange(program.shape[2])), program.rows.model)
-    total, terms = program.residuals(rule, Extended.of(0 * region.limits))
-    return bool(Sums(weights @ total, weights @ terms).signs(TIE) > 0)
+
+    def exceeds(choice: Array) -> bool:
+        rule = like(1 * (choice[:, None] == np.arange(program.shape[2])), program.rows.model)
+        total, terms = program.residuals(rule, Extended.of(0 * region.limits))
+        return bool(Sums(weights @ total, weights @ terms).signs(TIE) > 0)
+
+    # The rounded best rule nearly always shows that they prove nothing, and is quicker to find.
+    rounded = program.scores(weights).table.argmin(axis=1)
+    return exceeds(rounded) and exceeds(best_actions(program.rows, weights, program.barred)[0])
 
 
 def allowance(
@@ -122,7 +136,7 @@ def _is_rule(program: Program, rule: Array) -> bool:
 def _is_optimal(program: Program, candidate: Candidate, residuals: Sums, rtol: float) -> bool:
     region, weights, multipliers = program.region, candidate.weights, candidate.multipliers
     upper, room = np.where(region.is_hard, region.lower, region.upper), program.room(weights)
-    above, below = weights - region.lower, (-weights + upper) * ~region.is_hard
+    above, below = weights - region.lower, (-weights + upper).where(~region.is_hard, 0)
     sides = room.signs(ACCEPTED)
     if (
         np.any(Sums(above, abs(weights)).signs(ACCEPTED) < 0)
@@ -137,7 +151,9 @@ def _is_optimal(program: Program, candidate: Candidate, residuals: Sums, rtol: f
     stakes = abs(weights) + abs(np.where(total.positive, upper, region.lower))
     terms = stakes @ residuals.terms + abs(multipliers) @ room.terms + regret.terms
     size = objective_size(program, multipliers, residuals)
-    return not gap > size * (min(rtol, 1e300) / 2) + terms * ACCEPTED
+    # Pivoting treats a tie as 0 in each of several sums. A float method must do better than a tie.
+    rounding = ACCEPTED if candidate.is_pivoted else TIE
+    return not gap > size * (min(rtol, 1e300) / 2) + terms * rounding
 
 
 def _regret(program: Program, weights: Extended, rule: Array) -> Sums:

@@ -22,13 +22,15 @@ Order = Callable[[Array, Array, Array], Array]
 """From observations and pairs of actions to 1 where the first is worse, and -1 where better."""
 
 
-def best_actions(rows: Rows, weights: Extended, barred: Array | None = None) -> tuple[Array, Array]:
+def best_actions(
+    rows: Rows, weights: Extended, barred: Array | None = None, tie: float = TIE
+) -> tuple[Array, Array]:
     """One best action at each observation, and the mask `[observation, action]` of all of them."""
     tied = _screened(rows, weights, barred)
     choice = _last(tied)
     if not is_exact(rows.model):
-        _knock_out(_by_weight(rows, weights, TIE), choice, tied)
-        _drop_beaten(rows, weights, choice, tied)
+        _knock_out(_by_weight(rows, weights, tie), choice, tied)
+        _drop_beaten(rows, weights, tie, choice, tied)
     return choice, tied
 
 
@@ -135,7 +137,7 @@ def _knock_out(order: Order, choice: Array, left: Array) -> None:
         choice[contested] = rivals[signs < 0][first + count // 2]
 
 
-def _drop_beaten(rows: Rows, weights: Extended, choice: Array, tied: Array) -> None:
+def _drop_beaten(rows: Rows, weights: Extended, tie: float, choice: Array, tied: Array) -> None:
     """Ties are not transitive: of two actions that tie with the choice, one may beat the other."""
     if np.count_nonzero(tied) < len(tied) + 2:
         return
@@ -151,7 +153,7 @@ def _drop_beaten(rows: Rows, weights: Extended, choice: Array, tied: Array) -> N
     )
     seen, rivals = seen[apart > 0], rivals[apart > 0]
     places = np.lexsort((probe(seen, rivals, choice[seen]), seen))
-    seen, rivals, order = seen[places], rivals[places], _by_weight(rows, weights, TIE)
+    seen, rivals, order = seen[places], rivals[places], _by_weight(rows, weights, tie)
     for step in range(1, min(np.bincount(seen).max(initial=0), _NEIGHBOURS)):
         pairs = np.flatnonzero(seen[step:] == seen[:-step])
         signs = order(seen[pairs], rivals[pairs], rivals[pairs + step])

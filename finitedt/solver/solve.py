@@ -56,9 +56,9 @@ def solve(
 ) -> Certificate:  # fmt: skip
     """An optimal solution: exact, or to rounding for a small float program, or else to `rtol`.
 
-    If it has a witness, its rule is admissible. Without `perturb`, a large float program gets no
-    witness, and its rule is Bayes for the optimal weights themselves. `start` is a float solution
-    of the same program with fewer rows, or of a similar one.
+    If it has a witness, no rule that meets the side constraints dominates it.
+    Without `perturb`, a large float program gets no witness, and its rule is Bayes for the optimal
+    weights themselves. `start` is a float solution of a similar program, perhaps with fewer rows.
 
     Raises `Infeasible`, `Unbounded` or `OutOfTime`.
     """

@@ -70,7 +70,7 @@ def interruptibly(work: Callable[[], T], stop: Callable[[], None]) -> T:
     def run() -> None:
         try:
             future.set_result(work())
-        except Exception as error:
+        except BaseException as error:
             future.set_exception(error)
 
     thread = threading.Thread(target=run, daemon=True)

@@ -189,8 +189,23 @@ def test_the_checker_refuses_each_kind_of_wrong_answer():
         Candidate(rule, value * 0.999, weights),
         Candidate(rule, value * 1.001, weights),
         Candidate(rule, value, even),
+        Candidate(rule, value * np.nan, weights),
         Candidate(rule, value, weights * 1.001),
         Candidate(rule * 0.999, value, weights),
         Candidate(rule, value, weights, even),
     ]:
         assert check(program, wrong, 1e-7) is None
+
+
+@pytest.mark.parametrize("cost", [2.5e-12, 1e-10, 2.5e-10, 1e-9, 2.5e-8])
+def test_a_swap_that_is_nearly_a_tie_still_dominates(cost):
+    loss = [[0, 1]] * 25 + [[1, 0]] * 25 + [[cost, 0]]
+    problem = fdt.Problem(np.array(loss), np.array([[0.5, 0.5]] * 50 + [[2 / 3, 1 / 3]]))
+    assert fdt.admissibility(problem, [0, 1]).dominated_by.actions == (1, 0)
+
+
+def test_the_checker_keeps_fractions_past_the_range_of_floats():
+    tiny = Fraction(1, 10**400)
+    problem = fdt.Problem([[0, 1], [1, 0]], [[1 - tiny, tiny], [Fraction(1, 2)] * 2])
+    best = fdt.restricted_bayes(problem, ["1/2", "1/2"], [tiny / 2, 1])
+    assert best.value == (tiny / 2 + Fraction(3, 4)) / 2

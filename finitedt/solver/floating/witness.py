@@ -28,6 +28,9 @@ from .generation import PATIENCE, Generation, new_columns, new_rows
 from .refinement import BOX, FAR
 from .start import point_at
 
+_NEAR_TIE = 10 * ACCEPTED
+"""A move that the checker forgives may be cancelled by one that is slightly worse than a tie."""
+
 
 class WitnessSearch:
     """Iterating gives a rule with weights for which it may be Bayes.
@@ -153,7 +156,7 @@ def undominated(program: Program, found: Certificate, watch: Watch) -> Certifica
     if found.witness is None or found.is_pivoted:
         return found
     rows, witness, key = program.rows, found.witness, found.rule.argmax(axis=1)
-    tied = best_actions(rows, witness, program.barred)[1] | (found.rule > 0)
+    tied = best_actions(rows, witness, program.barred, _NEAR_TIE)[1] | (found.rule > 0)
     x, a = np.nonzero(tied)
     x, a = x[a != key[x]], a[a != key[x]]
     if len(np.unique(x)) * len(witness) > MAX_TIED_ENTRIES or _are_independent(
@@ -190,4 +193,4 @@ def _are_independent(
             witness[:, None], block.effects(rows, seen[part], taken[part], dropped[part])
         )
         moves[:, part] = effects / (abs(effects).sum(axis=0) + NEAR_UNDERFLOW)
-    return bool(linalg.svdvals(moves, overwrite_a=True, check_finite=False)[-1] > 100 * TIE)
+    return bool(linalg.svdvals(moves, overwrite_a=True, check_finite=False)[-1] > 10 * _NEAR_TIE)
