@@ -202,13 +202,9 @@ def _check(level: Level, test: Array, weights: Array) -> None:
     q, p = weigh_extended(kernel, shared[:, None] * problem.loss).T
     spent = shared[:nulls].sum(keepdims=True) * like(alpha, test)
     miss, power = expect_extended(kernel, test)[nulls:].T
-    miss, power, rejects = (
-        miss.max(keepdims=True),
-        power[[power.floats().argmin()]],
-        np.less(*p.beside(q)),
-    )
+    miss, power, rejects = miss.max(keepdims=True), power[[power.floats().argmin()]], q > p
     # The gap is summed from the smaller of the error and the power, which has all its digits.
-    if np.less(*miss.beside(power)):
+    if power > miss:
         terms = [miss, spent, p.where(rejects, q).sum(keepdims=True)]
         least, spent_here, overlap = Extended.concatenate(terms).scaled()
         gap = least + spent_here - overlap

@@ -83,6 +83,11 @@ def read_nonnegative(value: Any, name: str, model: Array) -> Number:
     return number
 
 
+def read_limit(value: Any, name: str) -> float:
+    """A float that is not negative, and may be infinite."""
+    return math.inf if value == math.inf else float(read_nonnegative(value, name, np.zeros(0)))
+
+
 def read_probability(value: Any, name: str, model: Array) -> Number:
     """A number from 0 to 1, in the kind that `model` holds."""
     number = read_number(value, name, model)

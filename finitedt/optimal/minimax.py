@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..model.cells import read_nonnegative
+from ..model.cells import read_limit
 from ..model.labels import Labels, quote
 from ..model.numbers import Array, Number, floats, is_exact, scalar
 from ..model.problem import Problem, require_problem
@@ -90,7 +90,7 @@ def minimax(
     if not isinstance(randomized, bool | np.bool_):
         raise ValueError(f"randomized is {quote(randomized)}; expected True or False")
     seconds = read_seconds(time_limit)
-    rtol = _nonnegative(rtol, "rtol")
+    rtol = read_limit(rtol, "rtol")
     adversary = Adversary.all(problem) if priors is None else _read_priors(priors, problem)
     bracket = Bracket(problem, adversary)
     best, deadline = _randomized(bracket, rtol, seconds)
@@ -159,10 +159,6 @@ def _deterministic(bracket: Bracket, relaxed: Minimax, rtol: float, deadline: fl
 
 def _worst(adversary: Adversary, risk: Array) -> Number:
     return scalar(adversary.worst(risk) @ risk)
-
-
-def _nonnegative(value: float, name: str) -> float:
-    return np.inf if value == np.inf else float(read_nonnegative(value, name, np.zeros(0)))
 
 
 def _read_priors(priors: PriorSet, problem: Problem) -> Adversary:

@@ -13,11 +13,12 @@ is not lost in the rounding of two large numbers.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..model.extended import Extended
-from ..model.numbers import TIE, Array, fractions, is_exact, like
+from ..model.numbers import TIE, Array, is_exact, like
 from .pricing import best_actions, is_bayes
 from .program import Candidate, Program
 from .rows import Sums
@@ -63,7 +64,7 @@ def check(program: Program, candidate: Candidate, rtol: float) -> Certificate | 
         # Floats show no gain. Only a rule in fractions can still dominate, and exactly.
         if program.exact or not is_exact(rule):
             return None
-        signs = program.rows.converted(_in_fractions).excess(rule).signs(0)
+        signs = program.rows.converted(partial(Extended.like, model=rule)).excess(rule).signs(0)
         if signs.max() > 0 or not signs.any():
             return None
     if witness is not None and not (
@@ -120,10 +121,6 @@ def objective_size(program: Program, multipliers: Extended, residuals: Sums) -> 
     if not plain.any():
         return abs(value)
     return abs(value).maximum((total - program.rows.ranges()[0]) @ (region.lower * plain))
-
-
-def _in_fractions(values: Extended | Array) -> Array:
-    return values.fractions() if isinstance(values, Extended) else fractions(values)
 
 
 def _is_rule(program: Program, rule: Array) -> bool:

@@ -14,7 +14,7 @@ multipliers t. By duality, with `residual = excess - normals @ t`, the game is t
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -73,7 +73,7 @@ class Region:
         """`upper - lower`, with 0 where there is no upper bound."""
         return np.asarray(np.where(self.is_hard, self.lower, self.upper) - self.lower)
 
-    @property
+    @cached_property
     def is_simple(self) -> bool:
         """Whether it is bounds on the weights, and at most one sum of them that is fixed."""
         return len(self.limits) <= 1 and bool(
@@ -153,7 +153,7 @@ class Program:
         lower, upper, limits = np.split(scaled(np.concatenate(parts)), [len(low), 2 * len(low)])
         upper[region.is_hard] = np.inf
         region = Region(lower, upper, floats(region.normals / sizes), limits, region.equal)
-        return Program(rows.converted(_rounded), region, self.barred)
+        return Program(rows.converted(partial(Extended.like, model=lower)), region, self.barred)
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +169,3 @@ class Candidate:
     """Positive weights for which the rule is Bayes, if the method has some."""
     is_pivoted: bool = False
     """Whether it was found in rational arithmetic."""
-
-
-def _rounded(values: Array | Extended) -> Extended:
-    return Extended.rounded(values.mantissas if isinstance(values, Extended) else values)

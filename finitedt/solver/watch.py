@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..model.cells import read_nonnegative
+from ..model.cells import read_limit
 from ..model.extended import Extended
 from ..model.numbers import Array
 from ..model.progress import Progress
@@ -23,9 +23,7 @@ _deadline = ContextVar("deadline", default=np.inf)
 
 def read_seconds(time_limit: float | None) -> float:
     """A caller's time limit, with infinity for none."""
-    if time_limit is None or time_limit == np.inf:
-        return np.inf
-    return float(read_nonnegative(time_limit, "time_limit", np.zeros(0)))
+    return np.inf if time_limit is None else read_limit(time_limit, "time_limit")
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ...model.numbers import Array, full, infinite, keep_positive, like, scaled, tolerance
+from ...model.numbers import Array, full, keep_positive, like, scaled, tolerance
 from ...model.rationals import (
     ONE,
     ZERO,
@@ -49,7 +49,7 @@ class Basis:
         self.rows, self.normals = program.rows.converted(rationals), rationals(region.normals)
         self.count, _, self.actions = program.shape
         self.limits, self.free = rationals(region.limits), region.equal
-        self.hard = infinite(region.upper)
+        self.hard = region.is_hard
         self.lower = rationals(region.lower)
         self.upper = rationals(np.where(self.hard, region.lower, region.upper))
         self.reference = program.rows.reference

@@ -33,7 +33,7 @@ def verdicts(simplex: Simplex, values: Change, watch: Watch) -> Iterator[Candida
     reference, unrounded = simplex.program.rows.reference, []
     assert reference is not None
     while True:
-        found, is_gain = simplex.candidate(values), simplex.signs(values).any()
+        found, is_gain = simplex.candidate(values), simplex.has_excess(values)
         found = replace(found, witness=found.weights)
         if not is_gain:
             break

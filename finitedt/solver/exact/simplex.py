@@ -307,12 +307,12 @@ class Simplex:
             rule, self.rounded(multipliers), self.rounded(self.weights), is_pivoted=True
         )
 
-    def signs(self, values: Change) -> Array:
-        """The sign of e in each row, with 0 for a tie."""
+    def has_excess(self, values: Change) -> bool:
+        """Whether e differs from 0, by more than a tie, in some row."""
         basis, excess = self.basis, values.excess[:, 0]
         if self.noise and not basis.tolerance and self.proves_reference():
             excess = np.where(abs(excess) <= self.noise * basis.residual(values)[1], ZERO, excess)
-        return np.asarray(np.asarray(excess > 0, dtype=int) - np.asarray(excess < 0, dtype=int))
+        return bool(np.any(excess != 0))
 
     def rounded(self, values: Array) -> Extended:
         """Rationals in the program's own kind of number."""

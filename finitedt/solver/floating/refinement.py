@@ -1,4 +1,4 @@
-"""One round of iterative refinement on a working set (Gleixner, Steffy and Wolter).
+"""One round of iterative refinement on a working set.
 
 HiGHS's tolerances are absolute, so one solve cannot be right both for a state of weight 1 and for
 one of weight 1e-20. Each round therefore solves for the *correction* to the present point. Its
@@ -12,7 +12,7 @@ The variables are the changes in the working set's columns, and in the region's 
     subject to  residual + effects @ changes = over - under,   with over, under >= 0.
 
 The costs of `under` and `over` are cut off, which keeps the weights within a box around their
-present values (Marsten's boxstep). So the program is never infeasible, whatever the working set
+present values (the boxstep method). So the program is never infeasible, whatever the working set
 lacks.
 """
 
@@ -160,7 +160,7 @@ class _Correction:
         ], format="csc")  # fmt: skip
         cost = np.r_[self.costs, self.prices, self.under, self.over].clip(-FAR, FAR)
         limits = (
-            np.r_[self.target, -np.inf * (1 + self.spare)],
+            np.r_[self.target, np.full(len(self.spare), -np.inf)],
             np.r_[self.target, self.spare.clip(max=FAR)],
         )
         lower = np.r_[np.r_[self.lower, self.least].clip(-BOX), np.zeros(2 * count)]

@@ -142,14 +142,16 @@ def _identity(student: Student, columns: list[str]) -> Row:
 
 def cautions(manifest: Manifest, results: Sequence[Result]) -> Iterator[str]:
     """What to look at before the marks are imported."""
-    possible, maximum = in_points(manifest.possible), layout_of(manifest.headings).maximum
+    possible, layout = in_points(manifest.possible), layout_of(manifest.headings)
     theirs = {
-        cell for r in results for name, cell in r.student.cells.items() if key(name) == maximum
+        cell
+        for r in results
+        for name, cell in r.student.cells.items()
+        if key(name) == layout.maximum
     }
     for cell in sorted(theirs):
         if _NUMBER.fullmatch(cell) and Decimal(cell.replace(",", ".")) != manifest.possible:
             yield f"The marks are out of {possible}, so change the platform's maximum of {cell}."
-    layout = layout_of(manifest.headings)
     if strangers := [
         r.student.id
         for r in results

@@ -39,8 +39,9 @@ class Directory:
         self._students: dict[Words, list[Student]] = defaultdict(list)
         self._numbers: dict[Words, list[Student]] = defaultdict(list)
         for student in students:
+            other_id = layout_of(student.cells).other_id
             for heading, cell in student.cells.items():
-                if key(heading) == layout_of(student.cells).other_id:
+                if key(heading) == other_id:
                     self._numbers[words(cell)[-1:]].append(student)
             for spelling in set(_spellings(student)):
                 self._students[spelling].append(student)
