@@ -1,5 +1,6 @@
 """Bounds on a minimax value, recomputed from the problem."""
 
+import time
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,6 +14,9 @@ from ..solver.program import Program, Region
 from ..solver.rows import Risks
 from .constraint_set import ConstraintSet
 from .prior_set import Adversary
+
+_MEASURING_SHARE = 0.1
+"""The most of a solve's time that goes to measuring its attempts, in case the time runs out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +51,8 @@ class Bracket:
         self.risks = Risks.of(problem.finite_loss, problem.experiment.kernel)
         self._upper: tuple[Bound, Array] | None = None
         self._lower: Bound | None = None
+        self._unmeasured: tuple[Extended, Extended, Array | None] | None = None
+        self._rests_until = 0.0
 
     def above(self, rule: Rule) -> Bound:
         """The rule's worst risk."""
@@ -91,6 +97,14 @@ class Bracket:
         return upper.excess - lower.excess <= rtol * upper.excess + rounding
 
     def hear(self, weights: Extended, positive: Extended, rule: Array | None) -> None:
+        """Measure a solver's attempt, unless that would slow the solver down."""
+        self._unmeasured = weights, positive, rule
+        if (start := time.monotonic()) >= self._rests_until:
+            self._try(*self._unmeasured)
+            self._unmeasured = None
+            self._rests_until = start + (time.monotonic() - start) / _MEASURING_SHARE
+
+    def _try(self, weights: Extended, positive: Extended, rule: Array | None) -> None:
         """Try a rule, made Bayes for the positive float weights; and the others as a prior."""
         problem, states = self.problem, np.arange(len(self.problem.states))
         if not np.all(positive[states].positive & np.isfinite(positive[states].mantissas)):
@@ -112,9 +126,11 @@ class Bracket:
 
     def best(self) -> tuple[Bound, Array, Bound]:
         """The best rule heard of, its witness, and the best prior."""
+        if self._unmeasured is not None:
+            self._try(*self._unmeasured)
         if self._upper is None:
             even = Extended.of(np.ones(len(self.problem.states)))
-            self.hear(even, even, None)
+            self._try(even, even, None)
         assert self._upper is not None and self._lower is not None
         return *self._upper, self._lower
 

@@ -17,6 +17,7 @@ from .exact.perturbation import with_witness
 from .exact.simplex import Simplex
 from .exact.start import suggested_vertex
 from .floating.generation import Generation
+from .floating.presolve import Presolve
 from .floating.start import even_weights, first_point, point_at, point_from
 from .floating.threads import one_blas_thread
 from .floating.witness import WitnessSearch, undominated
@@ -121,7 +122,9 @@ def is_small(program: Program) -> bool:
 
 def witness_search(task: _Task) -> Iterator[Candidate]:
     """In floats, for weights under which the reference rule is Bayes."""
-    task.search = iter(WitnessSearch(task.program, task.watch))
+    presolve = Presolve(task.program)
+    search = WitnessSearch(presolve.reduced, task.watch)
+    task.search = (candidate and presolve.restored(candidate) for candidate in search)
     return cast(Iterator[Candidate], takewhile(bool, task.search))
 
 

@@ -50,9 +50,10 @@ def test_minimax_agrees_with_the_whole_program(family, floats_alone):
     check_in_floats(problem, best.rule, best.witness)
 
 
-@pytest.mark.parametrize("family", [zoo.taxis(100), zoo.banded(100, 3)])
-def test_a_witness_may_span_any_range(family, floats_alone):
-    verdict = zoo.judge(fdt, family)
+def test_a_witness_may_span_any_range(floats_alone):
+    # A trace of noise leaves no forcing rows, so the search must find every weight.
+    loss, likelihood = zoo.banded(100, 3)
+    verdict = zoo.judge(fdt, (loss, likelihood + 1e-200))
     assert verdict.witness.min() < 1e-12 * verdict.witness.max()
     check_in_floats(verdict.problem, verdict.rule, verdict.witness)
 
