@@ -15,9 +15,9 @@ from typing import Any, overload
 
 import numpy as np
 
-from .continuous.experiment import ContinuousExperiment
-from .continuous.factors import Binomial, Factor, Normal, Poisson
-from .continuous.sets import Box, Interval
+from .continuous.model.experiment import ContinuousExperiment
+from .continuous.model.factors import Binomial, Factor, Normal, Poisson
+from .continuous.model.sets import Box, Interval
 from .model.arithmetic.extended import Extended
 from .model.arithmetic.numbers import NEAR_UNDERFLOW, SMALLEST, Array, is_exact, shares
 from .model.counts import MAX_LAW_ENTRIES, factorials, multinomial

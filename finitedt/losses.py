@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from .continuous.losses import ContinuousLoss, ErrorLoss
-from .continuous.problem import read_members
-from .continuous.sets import Box, Interval
+from .continuous.model.arguments import read_members
+from .continuous.model.losses import ContinuousLoss, ErrorLoss
+from .continuous.model.sets import Box, Interval
 from .model.arithmetic.numbers import ROUNDING, Array, like, sign
 from .model.labels import Labels, listing, pandas_index, read_labels
 from .model.reading.cells import (
@@ -51,6 +51,7 @@ def squared(states: Members, actions: Members | None = None) -> "DataFrame | Con
     Parameters
     ----------
     states : sequence of numbers or of vectors, or Interval
+        The values of the parameter.
     actions : sequence of numbers or of vectors, or Interval, optional
         By default the states.
 
@@ -85,6 +86,7 @@ def absolute(states: Members, actions: Members | None = None) -> "DataFrame | Co
     Parameters
     ----------
     states : sequence of numbers or of vectors, or Interval
+        The values of the parameter.
     actions : sequence of numbers or of vectors, or Interval, optional
         By default the states.
 
@@ -118,6 +120,7 @@ def pinball(
     Parameters
     ----------
     states : sequence of numbers or of vectors, or Interval
+        The values of the parameter.
     actions : sequence of numbers or of vectors, or Interval, optional
         By default the states.
     tau : number from 0 to 1
@@ -155,6 +158,7 @@ def huber(
     Parameters
     ----------
     states : sequence of numbers or of vectors, or Interval
+        The values of the parameter.
     actions : sequence of numbers or of vectors, or Interval, optional
         By default the states.
     delta : number
@@ -190,6 +194,7 @@ def tolerance(
     Parameters
     ----------
     states : sequence of numbers or of vectors, or Interval
+        The values of the parameter.
     actions : sequence of numbers or of vectors, or Interval, optional
         By default the states.
     width : number
@@ -212,6 +217,7 @@ def zero_one(states: LabelsLike, actions: LabelsLike | None = None) -> "DataFram
     Parameters
     ----------
     states : sequence of labels
+        The labels of the states.
     actions : sequence of labels, optional
         By default the states.
 
@@ -237,6 +243,7 @@ def log(states: LabelsLike, actions: LabelsLike) -> "DataFrame":
     Parameters
     ----------
     states : sequence of labels
+        The labels of the states.
     actions : sequence of reports
         Each is a probability for each state, or with two states that of the second.
 
@@ -258,6 +265,7 @@ def brier(states: LabelsLike, actions: LabelsLike) -> "DataFrame":
     Parameters
     ----------
     states : sequence of labels
+        The labels of the states.
     actions : sequence of reports
         Each is a probability for each state, or with two states that of the second.
 

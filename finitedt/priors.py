@@ -22,7 +22,7 @@ from .model.reading.cells import read_probability
 from .model.reading.frames import as_table
 from .model.reading.tables import one_each, read_table, read_vector
 from .model.report import show
-from .optimal.prior_set import Adversary, PriorSet
+from .optimal.games.prior_set import Adversary, PriorSet
 from .solver.linear import heaviest, is_empty
 from .solver.program import Region
 from .typing import NumberLike, PriorLike, TableLike, VectorLike
@@ -71,6 +71,7 @@ def hull(priors: Iterable[PriorLike] | TableLike) -> PriorSet:
     Parameters
     ----------
     priors : sequence of priors, or table `[prior, state]`
+        The corners of the hull.
 
     Returns
     -------
@@ -89,6 +90,7 @@ def linear(A: TableLike, b: VectorLike) -> PriorSet:
     Parameters
     ----------
     A : table `[constraint, state]`
+        A row of coefficients for each inequality.
     b : sequence of numbers
         One for each constraint.
 

@@ -56,7 +56,7 @@ def test_each_parameter_is_described_and_annotated(name):
         return
     parameters = [p for p in inspect.signature(member).parameters.values() if p.name != "self"]
     section = re.search(r"^Parameters\n-+\n(.*?)(\n\n|\Z)", text, re.MULTILINE | re.DOTALL)
-    heads = re.findall(r"^\S[^:\n]*", section[1] if section else "", re.MULTILINE)
+    heads = re.findall(r"^(\S[^:\n]*).*\n +\S", section[1] if section else "", re.MULTILINE)
     assert sorted(re.findall(r"\w+", " ".join(heads))) == sorted(p.name for p in parameters)
     for parameter in parameters:
         if parameter.kind is not parameter.VAR_KEYWORD:

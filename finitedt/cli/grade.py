@@ -10,9 +10,9 @@ from ..model.report import Grid, as_text, counted
 
 if TYPE_CHECKING:
     from ..teaching.grading.manifests import Manifest
-    from ..teaching.grading.outputs import Outputs
-    from ..teaching.grading.papers import Paper
     from ..teaching.grading.results import Result
+    from ..teaching.grading.submissions.papers import Paper
+    from ..teaching.grading.writing.outputs import Outputs
 
 
 @click.command()
@@ -50,13 +50,13 @@ def grade(
     page for each student, in grades-feedback/.
     """
     from ..teaching.books import in_points
-    from ..teaching.grading.gradescope import write_results
     from ..teaching.grading.manifests import read_manifest
-    from ..teaching.grading.outputs import Outputs
-    from ..teaching.grading.papers import read_papers
     from ..teaching.grading.results import grade as grade_papers
-    from ..teaching.grading.uploads import uploads
+    from ..teaching.grading.submissions.papers import read_papers
+    from ..teaching.grading.submissions.uploads import uploads
     from ..teaching.grading.verifiers import TIME_LIMIT
+    from ..teaching.grading.writing.gradescope import write_results
+    from ..teaching.grading.writing.outputs import Outputs
 
     if submissions is None and (gradescope or start_again):
         raise click.UsageError("--gradescope and --start-again need SUBMISSIONS")
@@ -94,7 +94,7 @@ def _account(
     manifest: "Manifest", outputs: "Outputs", marked: "list[Result]", unclaimed: "list[Paper]",
     title: str,
 ) -> None:  # fmt: skip
-    from ..teaching.grading import gradebooks, reports
+    from ..teaching.grading.writing import gradebooks, reports
 
     click.echo(f"{counted(len(marked), 'student')}: {reports.headcount(marked)}.")
     if missed := reports.misses(manifest, marked):

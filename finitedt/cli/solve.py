@@ -21,8 +21,8 @@ from ..model.files.problem_files import read_file
 from ..model.files.sheet_problems import read_prior, read_sheets
 from ..model.problem import Problem
 from ..model.report import Grid, Part, as_text, by_state, counted
-from ..optimal.bayes import Bayes, bayes
-from ..optimal.minimax import Minimax, minimax
+from ..optimal.bayesian.bayes import Bayes, bayes
+from ..optimal.games.minimax import Minimax, minimax
 from .criteria import Criteria, in_full
 
 _SHOWN_VERTICES = 30

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..continuous.caps import Cap
-from ..continuous.problem import ContinuousProblem
+from ..continuous.exchange.caps import Cap
+from ..continuous.model.problem import ContinuousProblem
 from ..model.arithmetic.numbers import ROUNDING, Array, floats, full, infinite, like, shares
 from ..model.experiment import Experiment, read_experiment
 from ..model.kernels import Kernel

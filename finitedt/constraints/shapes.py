@@ -119,6 +119,7 @@ class Monotone:
         Parameters
         ----------
         problem : Problem
+            The problem whose rules are constrained.
 
         Returns
         -------

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.arithmetic.numbers import Array, shares
-from .losses import ContinuousLoss, ErrorLoss, action_grid, golden_section
-from .problem import ContinuousProblem
-from .sets import Box
+from ..model.arithmetic.numbers import ROUNDING, Array, shares
+from .model.losses import ContinuousLoss, ErrorLoss, action_grid, golden_section
+from .model.problem import ContinuousProblem
+from .model.sets import Box
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +155,10 @@ def _least(
         # A step is constant inside a gap, and no lower there than at the ends.
         slopes = np.diff(losses) / np.diff(grid)
         dips = np.full(slopes.shape, np.inf)
-        dips[:, 1:-1] = (abs(np.diff(slopes))[:, 1:] + abs(np.diff(slopes))[:, :-1]) / 4
+        # Over a gap between two points that nearly meet, the slope is mostly rounding.
+        errors = float(ROUNDING) * (abs(losses[:, 1:]) + abs(losses[:, :-1])) / np.diff(grid)
+        rises = abs(np.diff(slopes)) + errors[:, 1:] + errors[:, :-1]
+        dips[:, 1:-1] = (rises[:, 1:] + rises[:, :-1]) / 4
         lows = np.minimum(table[:, 1:], table[:, :-1]) - dips * np.diff(grid)
         seen, gap = np.nonzero(lows < table.min(axis=1, keepdims=True))
         found, values = golden_section(

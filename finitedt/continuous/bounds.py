@@ -21,9 +21,9 @@ from scipy import special
 
 from ..model.arithmetic.numbers import TIE, Array
 from ..model.kernels import batches
-from .factors import Family
-from .risk import RiskFunction
-from .sets import StateSet, inside
+from .model.factors import Family
+from .model.risk import RiskFunction
+from .model.sets import StateSet, inside
 
 _NODES = 15
 """Nodes along each axis. More allow wider cells, but the change to Bernstein form loses digits."""

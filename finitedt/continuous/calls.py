@@ -8,20 +8,20 @@ from ..hypotheses import power
 from ..model.arithmetic.numbers import scalar
 from ..model.problem import Problem, require_problem
 from ..model.reading.cells import read_flag, read_limit, read_probability
-from ..optimal import minimax as finite
 from ..optimal.constraint_set import ConstraintsLike
-from ..optimal.prior_set import PriorSet
+from ..optimal.games import minimax as finite
+from ..optimal.games.prior_set import PriorSet
 from ..solver.errors import SolverError
 from ..solver.tolerances import RTOL
 from ..solver.watch import read_seconds
 from ..typing import HypothesisLike, NumberLike, RuleLike, TableLike
 from .bounds import maximize
-from .exchange import Exchange
-from .experiment import ContinuousExperiment
-from .problem import ContinuousProblem
+from .exchange.minimax import Exchange
+from .exchange.tests import continuous_test
+from .model.experiment import ContinuousExperiment
+from .model.problem import ContinuousProblem
+from .model.sets import Box, as_labels, as_public
 from .results import ContinuousMinimax, ContinuousTest, WorstRisk
-from .sets import Box, as_labels, as_public
-from .tests import continuous_test
 
 CONTINUOUS_RTOL = 1e-6
 
@@ -50,6 +50,7 @@ def minimax(
     Parameters
     ----------
     problem : Problem or ContinuousProblem
+        The loss and the likelihood.
     randomized : bool
         With `False`, the rule is the best deterministic one. With a convex loss and an interval of
         actions, it is deterministic anyway.
@@ -126,6 +127,7 @@ def worst_risk(
     Parameters
     ----------
     problem : Problem or ContinuousProblem
+        The loss and the likelihood.
     rule : Rule, sequence, mapping or function
         Any rule on the problem's observations, including one that was solved on a grid.
     rtol : float
@@ -181,6 +183,7 @@ def most_powerful_test(
     Parameters
     ----------
     experiment : Experiment, likelihood table or ContinuousExperiment
+        The likelihood.
     null : state or list of states
         For a continuous family, also an `Interval`, a `Polytope`, or a list of them.
     alternative : the same, or a mapping or Series from states to weights

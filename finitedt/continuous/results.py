@@ -11,9 +11,9 @@ from ..model.report import Part, Report, Wording, by_state, show
 from ..model.rule import Rule
 from ..optimal.constraint_set import Prices, price_table
 from ..typing import MaybeNone, StatesLike
-from .problem import ContinuousProblem, at_states
-from .risk import RiskFunction
-from .sets import as_labels
+from .model.problem import ContinuousProblem, at_states
+from .model.risk import RiskFunction
+from .model.sets import as_labels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,6 +122,7 @@ class ContinuousTest(Report):
         Parameters
         ----------
         states : state or sequence of states
+            Where to evaluate it.
 
         Returns
         -------

@@ -14,7 +14,7 @@ from ..model.reading.specs import rule_specs
 from ..model.report import Part, Report, by_state, counted
 from ..model.rule import Rule
 from ..optimal.admissibility import admissibility, improve
-from ..optimal.face import Face
+from ..optimal.bayesian.face import Face
 from ..polytopes.faces.regions import sole_prior, some_vertices
 from ..polytopes.summands import Summands
 from ..polytopes.sums import lower_vertices
@@ -77,6 +77,7 @@ def complete_class(problem: Problem, *, max_vertices: int | None = None) -> Comp
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     max_vertices : int, optional
         The limit on the frontier, which only `faces` and `deterministic_rules` list.
 
@@ -133,7 +134,9 @@ def essential_completeness(
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     rules : sequence of rules, or mapping from names to rules
+        Each in any form that `Problem.rule` takes.
     max_vertices : int, optional
         The most vertices to list. By default a million, or fewer with seven states or more.
 

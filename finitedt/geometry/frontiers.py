@@ -17,7 +17,7 @@ from ..model.arithmetic.numbers import (
 )
 from ..model.problem import Problem
 from ..model.report import Part
-from ..optimal.face import Face
+from ..optimal.bayesian.face import Face
 from ..polytopes.faces.admissible import lower_faces
 from ..polytopes.faces.regions import region
 from ..polytopes.summands import Summands
@@ -74,6 +74,7 @@ def frontier(problem: Problem, *, max_vertices: int | None = None) -> Frontier:
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     max_vertices : int, optional
         The most vertices to list. By default a million, or fewer with seven states or more.
 

@@ -12,7 +12,7 @@ from ..model.problem import Problem
 from ..model.report import Grid, Part, Report, counted
 from ..model.rule import Rule
 from ..optimal.admissibility import admissibility
-from ..optimal.face import Face
+from ..optimal.bayesian.face import Face
 from ..polytopes.faces.admissible import LowerFace
 from ..polytopes.limits import UNDECIDED
 from ..polytopes.summands import Summands

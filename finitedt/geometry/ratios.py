@@ -110,7 +110,9 @@ def roc(experiment: TableLike, null: Label, alternative: Label) -> Roc:
     experiment : Experiment or table `[state, observation]`
         For a problem, pass `problem.experiment`.
     null : state
+        The state under the null hypothesis.
     alternative : state
+        The state under the alternative.
 
     Returns
     -------

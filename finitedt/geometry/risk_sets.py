@@ -107,6 +107,7 @@ def risk_set(problem: Problem, *, max_vertices: int | None = None) -> RiskSet:
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     max_vertices : int, optional
         The most vertices to list. By default a million, or fewer with seven states or more.
 

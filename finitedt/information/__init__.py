@@ -1,11 +1,17 @@
 """What data are worth, how experiments compare, when to stop sampling, and scoring rules."""
 
-from .blackwell import Blackwell, Counterexample, blackwell
-from .deficiency import Deficiency, deficiency
-from .policy import Policy, Step
+from .comparison.blackwell import Blackwell, Counterexample, blackwell
+from .comparison.deficiency import Deficiency, deficiency
+from .comparison.sufficiency import (
+    MinimalSufficient,
+    Sufficiency,
+    condition,
+    minimal_sufficient,
+    sufficiency,
+)
 from .scoring import Properness, properness
-from .sequential import Sequential, sequential
-from .sufficiency import MinimalSufficient, Sufficiency, condition, minimal_sufficient, sufficiency
+from .stopping.policy import Policy, Step
+from .stopping.sequential import Sequential, sequential
 from .value import ValueOfInformation, value_of_information
 
 __all__ = [

@@ -12,7 +12,7 @@ from ..model.kernels import Dense
 from ..model.problem import Problem, require_problem
 from ..model.report import Part, Report, Wording, show
 from ..model.rule import Rule
-from ..optimal.bayes import bayes
+from ..optimal.bayesian.bayes import bayes
 from ..typing import PriorLike
 
 
@@ -52,6 +52,7 @@ def value_of_information(problem: Problem, prior: PriorLike) -> ValueOfInformati
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     prior : sequence, mapping, Series or "uniform"
         A probability for each state.
 

@@ -93,8 +93,11 @@ class Experiment(Report):
         kernel : Kernel
             The likelihood as it is stored.
         states : tuple or None
+            The labels of the states.
         observations : tuple or None
+            The labels of the observations.
         family : Family, optional
+            The family that made it, if any.
 
         Returns
         -------
@@ -193,6 +196,7 @@ class Experiment(Report):
         Parameters
         ----------
         other : Experiment or table
+            An independent experiment, with states of its own.
         *more : Experiment or table
             Further parts.
 

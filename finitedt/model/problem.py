@@ -140,8 +140,11 @@ class Problem(Report):
         Parameters
         ----------
         loss : array
+            The table `[state, action]`.
         experiment : Experiment
+            The likelihood.
         actions : tuple
+            The labels of the actions.
         wording : Wording
             Whether results print as losses or as payoffs.
 
@@ -230,6 +233,7 @@ class Problem(Report):
         Parameters
         ----------
         choice : array
+            The position of an action at each observation, or a matrix of probabilities.
 
         Returns
         -------
@@ -381,6 +385,7 @@ class Problem(Report):
         Parameters
         ----------
         rules : sequence of rules, or mapping from names to rules
+            Each in any form that `Problem.rule` takes.
 
         Returns
         -------

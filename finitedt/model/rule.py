@@ -28,7 +28,9 @@ class Rule(Report):
     Parameters
     ----------
     observations : tuple
+        The labels of the observations.
     actions : tuple
+        The labels of the actions.
     choice : array
         A valid matrix, or the position of an action for each observation.
     model : array
@@ -97,6 +99,7 @@ class Rule(Report):
         Parameters
         ----------
         action : label
+            What to do at the observations for which the rule has no action.
 
         Returns
         -------
@@ -113,6 +116,7 @@ class Rule(Report):
         Parameters
         ----------
         rows : array of int
+            The positions of the observations at which the rule must have an action.
         """
         for x in rows[~self.decided[rows]][:1]:
             raise ValueError(
@@ -134,6 +138,7 @@ class Rule(Report):
         Parameters
         ----------
         observation : label, or list, array, Series or DataFrame of them
+            What was seen.
         rng : numpy Generator or int, optional
             A generator or a seed.
 
@@ -197,6 +202,7 @@ class Rule(Report):
         Parameters
         ----------
         choice : array
+            The position of an action at each observation, or a matrix of probabilities.
         model : array
             One in the rule's kind of number.
 
@@ -245,6 +251,7 @@ class Rule(Report):
         Parameters
         ----------
         max_rows : int
+            The most observations to show.
 
         Returns
         -------

@@ -69,6 +69,7 @@ def admissibility(
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     rule : Rule, sequence, mapping or function
         In any form that `Problem.rule` takes.
     time_limit : float, optional

@@ -52,6 +52,7 @@ class Constraint(Protocol):
         Parameters
         ----------
         problem : Problem
+            The problem whose rules are constrained.
 
         Returns
         -------

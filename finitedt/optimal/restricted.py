@@ -89,6 +89,7 @@ def restricted_bayes(
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     prior : sequence, mapping, Series or "uniform"
         A probability for each state.
     caps : number or vector, optional

@@ -239,6 +239,7 @@ def sheet(
     Parameters
     ----------
     title : str
+        Its heading.
     exercises : mapping
         From each task's name in the workbook to `(lesson, exercise, version, points)`.
     variant, solutions

@@ -58,10 +58,13 @@ def exercise(
     generate : function
         From a `Draw` to a dict of data, which become attributes of the task.
     title : str
+        Its heading.
     statement : Markdown
         In this, the hints and the solution, `{{name}}` stands for a datum.
     hints : list of Markdown
+        Shown one at a time, on request.
     solution : Markdown
+        The prose of the worked solution.
     code : str
         Python that sets `answer`, given `task`.
     tolerance : number
@@ -106,9 +109,11 @@ def written(
     generate : function, optional
         As for `exercise`, if each student is to have data of their own.
     title, statement, hints : Markdown
+        As for `exercise`.
     solution : Markdown
         A model answer, which only the instructor sees.
     version : int
+        As for `exercise`.
     name : str, optional
         By default, the name of the variable that holds the exercise.
     """

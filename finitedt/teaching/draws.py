@@ -38,7 +38,9 @@ class Draw:
         Parameters
         ----------
         low : int
+            The least value allowed.
         high : int
+            The greatest value allowed.
 
         Returns
         -------
@@ -55,8 +57,11 @@ class Draw:
         Parameters
         ----------
         low : int
+            The least value allowed.
         high : int
+            The greatest value allowed.
         count : int
+            How many to draw.
 
         Returns
         -------
@@ -70,9 +75,13 @@ class Draw:
         Parameters
         ----------
         low : int
+            The least value allowed.
         high : int
+            The greatest value allowed.
         rows : int
+            The number of rows.
         columns : int
+            The number of columns.
 
         Returns
         -------
@@ -86,8 +95,11 @@ class Draw:
         Parameters
         ----------
         low : int
+            The least numerator.
         high : int
+            The greatest numerator.
         denominator : int
+            The fraction is a multiple of one over this.
 
         Returns
         -------
@@ -101,6 +113,7 @@ class Draw:
         Parameters
         ----------
         options : sequence
+            What there is to choose from.
 
         Returns
         -------
@@ -114,7 +127,9 @@ class Draw:
         Parameters
         ----------
         options : iterable
+            What there is to choose from.
         count : int
+            How many to draw.
 
         Returns
         -------
@@ -129,6 +144,7 @@ class Draw:
         Parameters
         ----------
         options : sequence
+            What to put in a random order.
 
         Returns
         -------
@@ -142,6 +158,7 @@ class Draw:
         Parameters
         ----------
         count : int
+            How many to draw.
         denominator : int
             Each probability is a multiple of one over this.
 
@@ -158,7 +175,9 @@ class Draw:
         Parameters
         ----------
         rows : int
+            The number of rows.
         columns : int
+            The number of columns.
         denominator : int
             Each probability is a multiple of one over this.
 
@@ -177,9 +196,13 @@ class Draw:
         Parameters
         ----------
         states : sequence of labels
+            The labels of the states.
         actions : sequence of labels
+            The labels of the actions.
         observations : sequence of labels
+            The labels of the observations.
         largest_loss : int
+            Each loss is a whole number from 0 to this.
         denominator : int
             Each probability is a multiple of one over this.
 

@@ -21,6 +21,7 @@ def say(value: object) -> str:
     Parameters
     ----------
     value : number, label, rule, list or dict
+        What to put into words.
 
     Returns
     -------

@@ -51,7 +51,9 @@ class Task:
     Parameters
     ----------
     exercise : Exercise
+        What to pose.
     lesson : str
+        The name of the exercise's lesson or sheet.
     variant : str
         With the lesson and the exercise, it seeds the data.
     solutions : bool
@@ -63,7 +65,6 @@ class Task:
     def __init__(
         self, exercise: Exercise, lesson: str, variant: str, solutions: bool, key: str = ""
     ) -> None:
-        """`key` is the task's name in its workbook, by default that of the exercise."""
         self.exercise, self.lesson, self.variant = exercise, lesson, variant
         self.verdict: Verdict | None = None
         """The verdict on the latest answer checked; `None` if that was blank."""
@@ -105,7 +106,7 @@ class Task:
         record = self.record(answer)
         verdict = Verdict("unanswered", "") if record is None else self.mark(record)
         if not verdict:
-            raise Wrong(repr(Verdict(verdict.status, verdict.reason)).strip())
+            raise Wrong(repr(replace(verdict, read="")).strip())
 
     def hint(self) -> Note:
         """One more hint at each call, after the earlier ones."""
@@ -131,7 +132,9 @@ class Task:
         Parameters
         ----------
         given : number or array
+            The learner's value.
         wanted : number or array
+            The right value.
         scale : number
             How much rounding in the answer is magnified on the way to these numbers.
 
@@ -147,7 +150,9 @@ class Task:
         Parameters
         ----------
         left : number or array
+            What should be the smaller.
         right : number or array
+            What should be the larger.
         scale : number
             How much rounding in the answer is magnified on the way to these numbers.
 
@@ -207,7 +212,8 @@ class Task:
     def _explained(self, value: Any) -> Verdict:
         """The verdict, with the value that was read, and with rounding named if it is to blame."""
         verdict = _judged(lambda: self._verify(value))
-        if not verdict and not self.tolerance and self._is_right_but_rounded(value):
+        is_refused = verdict.status in ("wrong", "unreadable")
+        if is_refused and not self.tolerance and self._is_right_but_rounded(value):
             verdict = Verdict("wrong", _ROUNDED)
         return verdict if "trials" in self._data else replace(verdict, read=_shown(value))
 
@@ -233,6 +239,7 @@ class Task:
         Parameters
         ----------
         work : Work
+            What the notebook holds for this task.
 
         Returns
         -------

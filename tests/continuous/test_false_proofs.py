@@ -6,7 +6,7 @@ from scipy import stats
 
 import finitedt as fdt
 from finitedt.continuous.bayes import Prior, bayes_risk
-from finitedt.continuous.exchange import Exchange
+from finitedt.continuous.exchange.minimax import Exchange
 
 from continuous_oracle import seeded
 
@@ -126,3 +126,14 @@ def test_windows_cover_the_ends_without_an_allowance_for_ties():
     case = seeded(318)
     best = fdt.minimax(case.problem)
     assert case.risk(best.rule, [case.low, case.high]).max() <= best.value
+
+
+@pytest.mark.parametrize("bend", [0.25, 0.3125, 0.375])
+def test_a_lower_bound_between_kinks_that_nearly_meet_the_grid(bend):
+    # Each state's kink is a rounding away from an end of the gap that holds the best action.
+    states = np.array([33 / 64 + 2**-53 - bend, 1 / 2 - 2**-53 + bend])
+    problem = fdt.ContinuousProblem(
+        fdt.losses.huber(p, delta=bend), lambda s: np.ones((len(s), 1)), states=p
+    )
+    least = (np.ptp(states) / 2) ** 2 / 2
+    assert bayes_risk([Prior(problem, states[:, None], np.full(2, 0.5))]) <= least * (1 + 1e-12)

@@ -133,7 +133,7 @@ def test_a_crossed_likelihood_stays_factored(monkeypatch):
     assert fdt.admissibility(trial, trial.rule(indices=zoo.wald(30)))
     members = np.zeros((2, 51**2))
     members[0, [60, 900]] = members[1, [700, 1500]] = 0.5
-    monkeypatch.setattr("finitedt.optimal.game._FEW_STATES", np.inf)
+    monkeypatch.setattr("finitedt.optimal.games.game._FEW_STATES", np.inf)
     best = fdt.minimax(trial, priors=fdt.priors.hull(members))
     assert fdt.bayes(trial, best.prior).value == pytest.approx(best.value, rel=1e-6)
 

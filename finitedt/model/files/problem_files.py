@@ -23,6 +23,7 @@ def load(path: str | PathLike[str]) -> Problem:
     Parameters
     ----------
     path : str or path
+        The file to read.
 
     Returns
     -------
@@ -37,6 +38,7 @@ def load_prior(path: str | PathLike[str]) -> Array | None:
     Parameters
     ----------
     path : str or path
+        The file to read.
 
     Returns
     -------

@@ -18,7 +18,7 @@ from ...model.problem import Problem
 from ...model.reading.matching import locate
 from ...model.report import counted
 from ...model.rule import Rule
-from ...optimal.minimax import Minimax, minimax
+from ...optimal.games.minimax import Minimax, minimax
 
 T = TypeVar("T")
 

@@ -79,6 +79,7 @@ def legend(ax: Axes) -> None:
     Parameters
     ----------
     ax : matplotlib Axes
+        The axes whose labelled marks are listed.
     """
     handles, labels = ax.get_legend_handles_labels()
     figure: Any = ax.figure

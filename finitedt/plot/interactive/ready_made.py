@@ -30,6 +30,7 @@ def explore_prior(problem: Problem, prior: PriorLike | None = None) -> Explorer:
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     prior : sequence, mapping, Series or "uniform", optional
         By default the uniform one.
 
@@ -72,6 +73,7 @@ def explore_loss(
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     prior : sequence, mapping, Series or "uniform", optional
         By default the uniform one.
     cells : list of `(state, action)` pairs, optional
@@ -114,6 +116,7 @@ def explore_test(problem: Problem, prior: PriorLike | None = None) -> Explorer:
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     prior : sequence, mapping, Series or "uniform", optional
         By default the uniform one.
 

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...continuous.calls import minimax
-from ...continuous.problem import ContinuousProblem
+from ...continuous.model.problem import ContinuousProblem
+from ...continuous.model.risk import RiskFunction
+from ...continuous.model.sets import Box
 from ...continuous.results import ContinuousMinimax, ContinuousTest
-from ...continuous.risk import RiskFunction
-from ...continuous.sets import Box
 from ...hypotheses.power import MostPowerfulTest
 from ...model.arithmetic.numbers import Array, floats
 from ...model.rule import Rule
@@ -49,7 +49,9 @@ def power(test: MostPowerfulTest | ContinuousTest, *, ax: Axes | None = None) ->
     Parameters
     ----------
     test : result of `most_powerful_test`
+        The test whose power is drawn.
     ax : matplotlib Axes, optional
+        Where to draw. By default a new figure.
 
     Returns
     -------

@@ -24,7 +24,9 @@ def roc(
     experiment : Experiment, table or Roc
         A likelihood, to go with `null` and `alternative`; or the result of `fdt.roc`.
     null : state, optional
+        The state under the null hypothesis.
     alternative : state, optional
+        The state under the alternative.
     alpha : number from 0 to 1, optional
         Marks the most powerful test of this level.
     ax : matplotlib Axes, optional

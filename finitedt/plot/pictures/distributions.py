@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from ...model.arithmetic.numbers import Array, floats
 from ...model.problem import Problem
 from ...model.reading.cells import read_probability
-from ...optimal import distribution
+from ...optimal.bayesian import distribution
 from ...typing import NumberLike, PriorLike, RuleLike
 from ..drawing.style import COLOURS, legend, number, panels, tint
 

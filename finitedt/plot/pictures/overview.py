@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ...model.problem import Problem, require_problem
-from ...optimal.bayes import bayes
+from ...optimal.bayesian.bayes import bayes
 from ...typing import PriorLike
 from ..drawing import shapes
 from ..drawing.style import row_of_axes
@@ -29,6 +29,7 @@ def save_overview(
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     path : str or path
         Its suffix names the format, such as .png, .pdf or .svg.
     prior : sequence, mapping, Series or "uniform", optional

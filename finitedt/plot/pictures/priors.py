@@ -13,8 +13,8 @@ from matplotlib.ticker import MaxNLocator
 from ...model.arithmetic.numbers import Array, floats
 from ...model.labels import listing
 from ...model.problem import Problem, require_problem
-from ...optimal.bayes import bayes
-from ...optimal.minimax import Minimax
+from ...optimal.bayesian.bayes import bayes
+from ...optimal.games.minimax import Minimax
 from ...typing import LabelsLike, PriorLike
 from ..drawing import shapes
 from ..drawing.marks import lies_on, read_minimax
@@ -52,6 +52,7 @@ def bayes_envelope(
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     prior : sequence, mapping, Series or "uniform", optional
         A prior to mark.
     states : sequence of up to three states, optional
@@ -91,6 +92,7 @@ def prior_regions(
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     prior : sequence, mapping, Series or "uniform", optional
         A prior to mark.
     minimax : bool or Minimax

@@ -10,7 +10,7 @@ from matplotlib.path import Path
 
 from ...model.arithmetic.numbers import Array
 from ...model.problem import Problem, require_problem
-from ...optimal.minimax import Minimax
+from ...optimal.games.minimax import Minimax
 from ...typing import LabelsLike, PriorLike, RuleLike
 from ..drawing import shapes
 from ..drawing.marks import Mark, marks
@@ -30,6 +30,7 @@ def risk_set(
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     prior : sequence, mapping, Series or "uniform", optional
         Adds its supporting line and Bayes face.
     minimax : bool or Minimax, optional

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from ...continuous.problem import ContinuousProblem
+from ...continuous.model.problem import ContinuousProblem
 from ...continuous.results import ContinuousMinimax, ContinuousTest
 from ...hypotheses.power import MostPowerfulTest
 from ...model.arithmetic.numbers import Array, floats
@@ -15,7 +15,7 @@ from ...model.labels import Bin, Labels, grid_of_pairs, is_pandas, plain
 from ...model.problem import Problem, require_problem
 from ...model.reading.matching import as_numbers
 from ...model.rule import IMPOSSIBLE, Rule
-from ...optimal.bayes import bayes
+from ...optimal.bayesian.bayes import bayes
 from ...typing import RuleLike, RulesLike
 from ..drawing import shapes
 from ..drawing.style import (
@@ -55,6 +55,7 @@ def risk_functions(
         the Bayes rule for the uniform prior. For a continuous problem it is the minimax rule. There
         a result of `minimax` may stand for its rule, and the atoms of its prior are drawn too.
     ax : matplotlib Axes, optional
+        Where to draw. By default a new figure.
 
     Returns
     -------
@@ -157,7 +158,9 @@ def rule(
     problem : Problem, ContinuousProblem, Rule or test
         A problem, to go with `rule`; or else the rule or the test itself.
     rule : rule in any form, optional
+        The rule to draw.
     ax : matplotlib Axes, optional
+        Where to draw. By default a new figure.
 
     Returns
     -------

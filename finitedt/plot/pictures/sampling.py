@@ -29,6 +29,7 @@ def value_of_information(
     Parameters
     ----------
     problem : Problem
+        The loss and the likelihood.
     prior : sequence, mapping, Series or "uniform"
         A probability for each state.
     sizes : int or sequence of int

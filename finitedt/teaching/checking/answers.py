@@ -79,7 +79,9 @@ class Answer:
         Parameters
         ----------
         low : int
+            The least value allowed.
         high : int
+            The greatest value allowed.
 
         Returns
         -------
@@ -110,6 +112,7 @@ class Answer:
         Parameters
         ----------
         options : sequence of labels
+            What there is to choose from.
 
         Returns
         -------
@@ -132,6 +135,7 @@ class Answer:
         Parameters
         ----------
         options : sequence of labels
+            What there is to choose from.
 
         Returns
         -------
@@ -149,6 +153,7 @@ class Answer:
         Parameters
         ----------
         most : int
+            The greatest length allowed.
 
         Returns
         -------
@@ -164,6 +169,7 @@ class Answer:
         Parameters
         ----------
         *names : str
+            The parts, in order.
 
         Returns
         -------
@@ -259,6 +265,7 @@ class Answer:
         Parameters
         ----------
         problem : Problem
+            The problem whose states the prior weighs.
 
         Returns
         -------
@@ -306,6 +313,7 @@ class Answer:
         Parameters
         ----------
         problem : Problem
+            The problem that the rule is for.
 
         Returns
         -------

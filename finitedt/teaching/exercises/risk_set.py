@@ -115,7 +115,7 @@ def three_rules(task: Task, answer: Answer) -> str:
         raise Wrong("One of your rules tosses a coin of its own. Mix deterministic rules only.")
     if (used := len({rule for rule, weight in zip(rules, weights) if weight})) > 3:
         raise Wrong(f"That mixes {used} rules. Slide the weights until only three are left.")
-    risk = weights @ np.array([problem.risk(rule) for rule in rules]) / weights.sum()
+    risk = weights @ np.array([problem.risk(rule) for rule in rules])
     for state, yours, wanted, losses in zip(STATES, risk, task.target, problem.loss):
         if not task.close(yours, wanted, 2 * np.ptp(losses)):
             raise Wrong(f"The mixture's risk if {state} is {say(yours)}, not {say(wanted)}.")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .manifests import Manifest, write_private
-from .matching import sort_papers
-from .papers import Paper
+from .submissions.matching import sort_papers
+from .submissions.papers import Paper
 
 FORMAT = 1
 LEDGER = "graded.json"

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from ..work.reading import Work
 from .manifests import Manifest, Student
-from .matching import Pile, sort_papers
-from .papers import Paper
 from .platforms import stamp
+from .submissions.matching import Pile, sort_papers
+from .submissions.papers import Paper
 from .verifiers import TIME_LIMIT, Job, Mark, verify_all
 
 STATUSES = {

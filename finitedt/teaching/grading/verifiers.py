@@ -20,7 +20,7 @@ from ...model.progress import Progress
 from ..checking.verdicts import Status
 from ..work.reading import Work
 from .manifests import Manifest, confirm
-from .markup import answer_html, markdown_html
+from .writing.markup import answer_html, markdown_html
 
 TIME_LIMIT = 20.0
 _ANSWERS_FOR_A_PROCESS = 200

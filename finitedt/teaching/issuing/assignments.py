@@ -12,9 +12,9 @@ from ..books import Workbook
 from ..course.copies import create
 from ..course.lessons import LESSONS
 from ..grading.manifests import MANIFEST, Manifest, Student, confirm, read_manifest, read_source
-from ..grading.matching import Directory
 from ..grading.platforms import layout_of
 from ..grading.rosters import Person, Roster
+from ..grading.submissions.matching import Directory
 from .choices import blaming, read_choices, read_sources
 from .handouts import answer_key, handout, template
 from .student_copies import without_solutions

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
+from ..course.lessons import FOLDER
 from ..grading.manifests import MANIFEST, Manifest
 
 _COMMENT = b"finitedt autograder"
@@ -66,8 +67,10 @@ def write_autograder(manifest: Manifest, out: Path) -> None:
                 (0o100755 if text[:2] == "#!" else 0o100644) << 16,
             )
             archive.writestr(entry, text, zipfile.ZIP_DEFLATED)
-        for path in sorted(_PACKAGE.rglob("*.py")) + sorted(_PACKAGE.rglob("*.pyi")):
-            archive.write(path, f"packages/{path.relative_to(_PACKAGE.parent).as_posix()}")
+        for path in sorted(_PACKAGE.rglob("*")):
+            # Grading needs neither the lessons' notebooks nor compiled files.
+            if path.is_file() and FOLDER not in path.parents and path.suffix != ".pyc":
+                archive.write(path, f"packages/{path.relative_to(_PACKAGE.parent).as_posix()}")
 
 
 def _is_autograder(path: Path) -> bool:

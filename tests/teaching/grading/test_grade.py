@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from finitedt.teaching.grading import uploads
 from finitedt.teaching.grading.manifests import read_manifest
+from finitedt.teaching.grading.submissions import uploads
 
 ISSUED = Path(__file__).with_name("issued")
 COPIED = "wrong notebook; flagged: classmate's notebook"

@@ -1,0 +1,251 @@
+"""The finite problem of a round of the exchange, and the ways to solve it.
+
+Each way proposes a rule, and a lower bound that holds for the continuous problem.
+"""
+
+from collections import deque
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...model.arithmetic.extended import Extended
+from ...model.arithmetic.numbers import NEAR_UNDERFLOW, Array, above_least, floats, shares
+from ...model.reading.matching import locate
+from ...model.rule import Rule
+from ...optimal.constraint_set import Constraint, ConstraintSet, Prices
+from ...optimal.games.bracket import Bracket
+from ...optimal.games.minimax import Minimax, solve_game
+from ...optimal.games.prior_set import Adversary
+from ...solver.rows import Rows
+from ...solver.tolerances import SCREEN
+from ..bayes import Penalty, Prior, bayes_risk, best_estimates
+from ..model.problem import ContinuousProblem
+from ..model.sets import Box
+from .caps import CapAtStates
+from .interior import Chances, Estimates, minimize_worst
+
+_MEMORY = 3
+"""Actions that are not in use stay for so many rounds, which prevents short cycles."""
+
+_LATTICE = 2.0**36
+"""Under constraints, actions are rounded to one part in this, so that reflections match."""
+
+_MOST_STATES, _MOST_ACTIONS = 500, 2000
+"""The interior-point method's working set. A step costs the second times the square of the
+first."""
+
+_NEAR = 0.6
+"""A state joins that working set once its risk has been this share of the worst."""
+
+_SLIGHT = 1e-3
+"""An action with less probability than this is no longer held to be in use."""
+
+
+class Lower(NamedTuple):
+    """A bound on every rule's worst risk, and the prior and the prices that prove it."""
+
+    value: float
+    prior: Prior | None = None
+    prices: Prices | None = None
+    others: tuple[Prior, ...] = ()
+    """The prices of caps in other problems, as weights on their states."""
+    penalty: Penalty | None = None
+
+    @classmethod
+    def of(cls, prior: Prior) -> "Lower":
+        """With no constraints."""
+        return cls(bayes_risk([prior]), prior, ())
+
+
+class Subproblem:
+    """States are only ever added, at the end. For an interval, the actions change every round."""
+
+    def __init__(
+        self, problem: ContinuousProblem, members: list[Constraint], floor: float, is_convex: bool
+    ) -> None:
+        self.problem, self.members, self.floor, self.is_convex = problem, members, floor, is_convex
+        self.box = problem.loss.actions if isinstance(problem.loss.actions, Box) else None
+        self.states, self.actions = problem.mesh, problem.first_actions
+        self.recent_actions, self.watched = deque[Array](maxlen=_MEMORY), np.zeros(0, dtype=np.intp)
+        self.last: tuple[Rule, Prior] | None = None
+        self.even = Prior(problem, self.states, shares(np.ones(len(self.states))))
+        if self.box is not None:
+            self._set_actions(self.actions, best_estimates([self.even])[0])
+
+    def extend(self, states: Array) -> None:
+        """Move to these states, which begin with the present ones."""
+        added, self.states = states[len(self.states) :], states
+        if self.box is not None and self.recent_actions:
+            kinks = [own[:, None] for own in self.problem.loss.kinks(added)] * (len(self.box) == 1)
+            self._set_actions(*self.recent_actions, *kinks)
+
+    def on_lattice(self, cells: int, sides: int) -> None:
+        """For a loss of 1 outside a window: windows whose ends lie on a lattice of so many cells.
+
+        Peaks lie just outside the windows' ends, so adding them would only creep. The states are
+        put beside the lattice's points instead. On both sides, they show the rule's whole risk. On
+        one side, and drifting apart, no other window covers more of them, which bounds the value.
+        """
+        loss, ((low,), (high,)) = self.problem.loss, self.problem.experiment.box.ends
+        reach = float(loss.kinks(np.zeros((1, 1)))[0].max())
+        step = (high - low) / cells
+        step = 2 * reach / (2 * reach // step) if 2 * reach >= step else step
+        edges = np.arange(low, high + step, step)
+        drift = SCREEN * step * np.arange(1, len(edges) + 1)
+        self.states = np.unique(
+            np.r_[edges + drift, edges - drift][: sides * len(edges)].clip(low, high)
+        )[:, None]
+        centres = np.r_[edges + reach, edges[edges < low + 2 * reach] - reach]
+        # A window that ends where the states do covers that end, even with no allowance for ties.
+        for centre, end in (low + reach, low), (high - reach, high):
+            centres[abs(centres - centre) <= drift[0]] = np.nextafter(centre, end)
+        self._set_actions(centres[:, None])
+        self.recent_actions.clear()
+
+    def by_even_prior(self) -> tuple[Rule, Lower]:
+        """A first rule: Bayes for the even prior on the mesh, with its ties split evenly."""
+        costs = self._weighted(self.even)[0]
+        matrix = shares(1.0 * (costs <= costs.min(axis=1, keepdims=True) * (1 + SCREEN)), axis=1)
+        return self._kept(matrix, self.even, []), Lower.of(self.even)
+
+    def by_estimates(self, rtol: float) -> tuple[Rule, Lower]:
+        """By the interior-point method, with the estimates themselves as its variables."""
+        estimates = Estimates(self.problem, self.states, self.floor)
+        weights = minimize_worst(estimates, rtol / 20)
+        both = estimates.with_few_atoms(weights), weights
+        few, spread = (Lower.of(Prior(self.problem, self.states, own)) for own in both)
+        is_as_good = spread.value - few.value <= rtol / 4 * (spread.value - self.floor)
+        return self._estimator(estimates.values[:, None]), few if is_as_good else spread
+
+    def by_chances(self, tolerance: float, spread: float, dust: float) -> tuple[Rule, Lower]:
+        """By the interior-point method, on the states and actions that lately came near.
+
+        `spread` is a weight on all the mesh, which keeps the rule sensible far from those states.
+        Probabilities under `dust` become 0.
+        """
+        assert self.last is not None
+        problem, (last, prior) = self.problem, self.last
+        risks = problem.risk_function(last)(self.states) - self.floor
+        is_near = (risks >= min(_NEAR * risks.max(), risks.max())) | np.isin(
+            np.arange(len(risks)), self.watched
+        )
+        if len(self.watched):
+            risks[self.watched[prior.weights > _SLIGHT * prior.weights.mean()]] = np.inf
+        self.watched = np.flatnonzero(is_near)[np.argsort(-risks[is_near])[:_MOST_STATES]]
+        states, columns = self.states[self.watched], self._columns(last, prior, dust)
+        kernel, loss = (
+            problem.experiment.at(states).kernel,
+            problem.table(states, self.actions) - self.floor,
+        )
+        is_free = columns.sum(axis=1, keepdims=True) > 1
+        matrix, (x, a) = 1.0 * (columns & ~is_free), np.nonzero(columns & is_free)
+        effects = kernel.block(np.arange(len(states)), x) * loss[:, a]
+        effects += spread * self._weighted(self.even)[0][x, a]
+        chances = Chances(effects, x, (kernel.expect(matrix) * loss).sum(axis=1))
+        prior = Prior(problem, states, minimize_worst(chances, 0, tolerance))
+        matrix[x, a] = chances.chances * (chances.chances > dust)
+        estimates = [] if self.box is None else [best_estimates([prior])[0]]
+        return self._kept(shares(matrix, axis=1), prior, estimates), Lower.of(prior)
+
+    def _columns(self, last: Rule, prior: Prior, dust: float) -> Array:
+        """The actions in use, and those of least posterior regret where the prior has some mass."""
+        costs, marginal = self._weighted(prior)
+        columns, labels = np.zeros(costs.shape, dtype=bool), self.problem.loss.labels(self.actions)
+        is_used = (last.matrix > _SLIGHT) | (last.matrix == last.matrix.max(axis=1, keepdims=True))
+        columns[:, locate(last.action_labels, labels, "rule", "action")] = is_used
+        seen = np.flatnonzero(marginal > dust / 100)
+        regrets = above_least(costs[seen]) / (marginal[seen, None] + NEAR_UNDERFLOW)
+        x, a = np.divmod(np.argsort(regrets, axis=None)[: len(seen) + _MOST_ACTIONS], len(labels))
+        columns[seen[x], a] = True
+        if self.box is not None:
+            # The nearest estimates are nearly alike, so a few from every distance join them.
+            ranks = np.geomspace(1, len(labels), 8).astype(int) - 1
+            columns[seen[:, None], np.argsort(regrets, axis=1)[:, ranks]] = True
+        return columns
+
+    def _weighted(self, prior: Prior) -> tuple[Array, Array]:
+        """The weighted regret `[observation, action]` under a prior, and the marginal."""
+        regret = above_least(self.problem.table(prior.states, self.actions))
+        table = prior.weights[:, None] * np.c_[regret, np.ones(len(regret))]
+        joint = self.problem.experiment.at(prior.states).kernel.weigh(table)
+        return joint[:, :-1], joint[:, -1]
+
+    def by_linear_program(
+        self, caps: dict[int, CapAtStates], randomized: bool, rtol: float, seconds: float
+    ) -> tuple[Rule, Lower]:
+        """By the finite solver, which alone takes constraints and finds deterministic rules."""
+        finite = self.problem.finite(self.states, self.actions)
+        constraints = ConstraintSet(
+            finite, [caps.get(i, own) for i, own in enumerate(self.members)]
+        )
+        best, weights = solve_game(
+            Bracket(constraints, Adversary.all(finite)), randomized, rtol, seconds
+        )
+        matrix = best.rule.matrix
+        if best.prior is None or best.prices is None or best.witness is None:
+            # A margin makes the finite problem harder than the real one, so its bound is no bound.
+            is_relaxed = not any(own.margin for own in caps.values())
+            return self._kept(matrix, None, []), Lower(float(best.lower) if is_relaxed else -np.inf)
+        prior, prices = Prior(self.problem, self.states, best.prior), list(map(floats, best.prices))
+        others = tuple(Prior(own.whole.problem, own.states, prices[i]) for i, own in caps.items())
+        if self.box is None:
+            refund = sum(own.margin * prices[i].sum() for i, own in caps.items())
+            return self._kept(matrix, prior, []), Lower(
+                float(best.lower - refund), prior, best.prices, others
+            )
+        penalty = self._penalty(best, constraints.priced_rows(weights), caps)
+        estimates, value = best_estimates([prior, *others], penalty)
+        # The witness weighs every state, so its actions are sensible after any observation.
+        sensible = best_estimates([replace(prior, weights=floats(best.witness)), *others], penalty)[
+            0
+        ]
+        return self._kept(matrix, prior, [estimates, sensible]), Lower(
+            value, prior, best.prices, others, penalty
+        )
+
+    def _penalty(
+        self, best: Minimax, rows: list[tuple[Rows, Extended]], caps: dict[int, CapAtStates]
+    ) -> Penalty | None:
+        """What the constraints charge for each action. Caps are charged in their own problems."""
+        if not rows or best.prices is None:
+            return None
+        table, constant = np.zeros(best.rule.matrix.shape), 0.0
+        for i, (block, weights) in enumerate(rows):
+            if i in caps:
+                constant -= caps[i].whole.cap * floats(best.prices[i]).sum()
+            elif weights.positive.any():
+                scores, scale = block.scores(weights)
+                table += (scores - scores[:, :1]) * scale.floats()[:, None]
+                first = np.eye(1, len(self.actions)).repeat(len(table), axis=0)
+                constant += float((weights @ block.excess(first).total).floats())
+        return Penalty(self.actions[:, 0], table, constant)
+
+    def _kept(self, matrix: Array, prior: Prior | None, estimates: list[Array]) -> Rule:
+        """The rule to bound, from the finite one. Under a convex loss its mean is no worse."""
+        problem, used = self.problem, matrix.any(axis=0) | (self.box is None)
+        labels = problem.loss.labels(self.actions[used])
+        rule = Rule(problem.observations, labels, matrix[:, used], matrix, problem.possible)
+        self.last = None if prior is None else (rule, prior)
+        if self.box is None:
+            return rule
+        means = (matrix @ self.actions).clip(*self.box.ends)
+        self.recent_actions.append(np.vstack([self.actions[used], *estimates, means]))
+        return self._estimator(means) if self.is_convex else rule
+
+    def _estimator(self, estimates: Array) -> Rule:
+        """The deterministic rule with these actions."""
+        actions, choice = np.unique(estimates, axis=0, return_inverse=True)
+        labels, problem = self.problem.loss.labels(actions), self.problem
+        return Rule(problem.observations, labels, choice.ravel(), actions, problem.possible)
+
+    def _set_actions(self, *parts: Array) -> None:
+        """In order, with both ends, and with their reflections if symmetry needs them."""
+        assert self.box is not None
+        (low, high), actions = self.box.ends, np.vstack([self.box.ends, *parts])
+        if self.members:
+            steps = np.rint((actions - low) / (high - low) * _LATTICE)
+            is_symmetric = any(member.name == "symmetric" for member in self.members)
+            steps = np.r_[steps, _LATTICE - steps] if is_symmetric else steps
+            actions = low + steps / _LATTICE * (high - low)
+        self.actions = np.unique(actions.clip(low, high), axis=0)

@@ -1,0 +1,189 @@
+"""Most powerful tests of continuous hypotheses, by the exchange method.
+
+The finite problem has some of the null's states. Its best test bounds every test's power, but may
+pass the level between those states. So the peaks of its size join them, and the level is lowered
+by a small margin, until the size is proved to be within `alpha` everywhere.
+"""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...hypotheses.hypotheses import ACTIONS
+from ...hypotheses.power import MostPowerfulTest, most_powerful_test
+from ...model.arithmetic.extended import Extended
+from ...model.arithmetic.numbers import TIE, Array, floats, shares
+from ...model.experiment import Experiment
+from ...model.kernels import Dense, weigh_extended
+from ...model.labels import is_pandas
+from ...model.reading.tables import read_table
+from ...optimal.constraint_set import as_list
+from ...solver.errors import OutOfTime, SolverError
+from ..bounds import Maximum, maximize
+from ..model.experiment import ContinuousExperiment
+from ..model.losses import LinearPayoff
+from ..model.risk import RiskFunction
+from ..model.sets import StateSet, as_public, named, read_points
+from ..results import ContinuousTest
+from .minimax import extended, repeat
+
+RTOL = 1e-6
+"""The relative gap between a test's power and the bound on every test's."""
+
+_ROUNDING = 100 * TIE
+"""A bound on the size has about this share added for rounding, so it may pass `alpha` by as
+much."""
+
+
+def continuous_test(
+    family: ContinuousExperiment, null: Any, alternative: Any, alpha: float, subject_to: Any,
+    randomized: bool, seconds: float,
+) -> ContinuousTest:  # fmt: skip
+    """`finitedt.most_powerful_test`, for a continuous family."""
+    search = _Exchange(family, null, alternative, alpha, subject_to, randomized, seconds)
+    is_in_time = repeat(
+        search.round, lambda: bool(search.best and search.best.converged), search.deadline
+    )
+    if (found := search.best or search.scaled) is not None:
+        return found
+    if not is_in_time:
+        raise OutOfTime
+    raise SolverError("no test was found whose size is within alpha in every state of the null")
+
+
+class _Exchange:
+    def __init__(
+        self, family: ContinuousExperiment, null: Any, alternative: Any, alpha: float,
+        subject_to: Any, randomized: bool, seconds: float,
+    ) -> None:  # fmt: skip
+        self.family, self.alpha, self.randomized = family, alpha, randomized
+        self.members, self.deadline = as_list(subject_to), time.monotonic() + seconds
+        # Scaling a test down keeps it monotone, but may break any other constraint.
+        self.is_scalable = randomized and all(member.name == "monotone" for member in self.members)
+        self.margin = 2 * _ROUNDING * self.is_scalable
+        self.null, self.weights = StateSet.read(null, family.box, "null"), None
+        if isinstance(alternative, Mapping) or is_pandas(alternative, "Series"):
+            self.alternative, self.weights = _read_weights(alternative, family)
+            self.others = self.alternative.points
+            self.mixture = weigh_extended(family.at(self.others).kernel, self.weights[:, None]).T
+        else:
+            self.alternative = StateSet.read(alternative, family.box, "alternative")
+            self.others = family.mesh(self.alternative)
+        _refuse_overlap(self.null, self.alternative)
+        self.nulls, self.upper = family.mesh(self.null), 1.0
+        self.best: ContinuousTest | None = None
+        self.scaled: ContinuousTest | None = None
+        """A test scaled down to the level, for when time runs out. It never surely rejects."""
+
+    def round(self) -> float:
+        """Solve the finite problem and extend it. Returns how far its test is from the answer."""
+        finite = self._solve()
+        refund = (finite.threshold or 0) * self.alpha * self.margin
+        self.upper = min(self.upper, float(finite.upper + refund))
+        level, test = self.alpha * (1 - self.margin), floats(finite.rule.matrix)
+        size = self._peaks(test, [0, 1], self.null, max(self.margin / 4, TIE), level)
+        power, self.others = self._power(test, finite)
+        excess = size.upper / self.alpha - 1 if self.alpha else size.upper
+        if excess <= _ROUNDING * (not self.margin):
+            self.best = self._better(self.best, finite, test, min(size.upper, self.alpha), power)
+            return self.upper - power
+        if self.is_scalable:
+            share = self.alpha / size.upper
+            lowered = np.c_[1 - share * test[:, 1], share * test[:, 1]]
+            self.scaled = self._better(self.scaled, finite, lowered, self.alpha, share * power)
+        self.nulls, self.margin = extended(self.nulls, size, level), RTOL / 5 * self.randomized
+        return excess
+
+    def _solve(self) -> MostPowerfulTest:
+        nulls = len(self.nulls)
+        if self.weights is None:
+            kernel = self.family.at(np.r_[self.nulls, self.others]).kernel
+        else:
+            kernel = Dense.of(
+                Extended.concatenate([self.family.at(self.nulls).kernel.whole(), self.mixture])
+            )
+        experiment = Experiment.of(kernel, None, self.family.observations)
+        # The first round is not timed, so that there is nearly always a test to give.
+        seconds = (
+            None
+            if self.upper == 1 and self.randomized
+            else max(self.deadline - time.monotonic(), 0)
+        )
+        return most_powerful_test(
+            experiment, range(nulls), range(nulls, kernel.shape[0]), self.alpha * (1 - self.margin),
+            subject_to=self.members, randomized=self.randomized, time_limit=seconds,
+        )  # fmt: skip
+
+    def _function(self, test: Array, losses: list[float]) -> RiskFunction:
+        """The expected value of a number for each action."""
+        loss = LinearPayoff(
+            self.family.box, ACTIONS, np.zeros((2, len(self.family.box))), -floats(losses)
+        )
+        return RiskFunction(self.family, loss, False, test, loss.listed)
+
+    def _peaks(
+        self, test: Array, losses: list[float], states: StateSet, rtol: float, level: float
+    ) -> Maximum:
+        return maximize(
+            self._function(test, losses), states, rtol, level=level, deadline=self.deadline
+        )
+
+    def _power(self, test: Array, finite: MostPowerfulTest) -> tuple[float, Array]:
+        """A bound below on the test's power, and the alternative's states for the next round."""
+        self.solved_for = self.others
+        if not self.alternative.patches:
+            return float(finite.power), self.others
+        dips = self._peaks(test, [0, -1], self.alternative, RTOL / 8, -float(finite.power))
+        return -dips.upper, extended(self.others, dips, -float(finite.power))
+
+    def _better(
+        self, best: ContinuousTest | None, finite: MostPowerfulTest, test: Array, size: float,
+        power: float,
+    ) -> ContinuousTest:  # fmt: skip
+        """The better of an earlier result and this test, whose size is within the level."""
+        if best is None or power > best.power:
+            null = _atoms(self.nulls, finite.null_prior)
+            weights = (
+                finite.alternative_prior
+                if self.weights is None or not self.randomized
+                else self.weights
+            )
+            others = _atoms(self.solved_for, weights)
+            kind = "average " if self.weights is not None else "least " * (len(self.others) > 1)
+            best = ContinuousTest(
+                power, self.upper, size, test[:, 1], finite.rule.with_choice(test, test), *null,
+                *others, finite.threshold, finite.prices, self.alpha, self.family.is_library, False,
+                kind, self._function(test, [0, 1]), tuple(member.name for member in self.members),
+            )  # fmt: skip
+        upper = max(self.upper, best.power)
+        return replace(best, upper=upper, converged=bool(upper - best.power <= RTOL * upper))
+
+
+def _atoms(states: Array, weights: Array | None) -> tuple[Array | None, Array | None]:
+    return (
+        (None, None) if weights is None else (as_public(states[weights > 0]), weights[weights > 0])
+    )
+
+
+def _read_weights(given: Any, family: ContinuousExperiment) -> tuple[StateSet, Array]:
+    table = read_table(given, "alternative", "state")
+    weights = table.finite_numbers(False)
+    table.refuse(weights < 0, "a weight cannot be negative")
+    if not weights.any():
+        raise ValueError("alternative has no positive weight")
+    points = read_points(list(table.axis(0)), "alternative", len(family.box))
+    return StateSet(family.box.checked(points[weights > 0], "alternative")), shares(
+        weights[weights > 0]
+    )
+
+
+def _refuse_overlap(null: StateSet, alternative: StateSet) -> None:
+    """A state in both would hold the power to the level, whatever the test."""
+    for state in null.shared_with(alternative)[:1]:
+        raise ValueError(
+            f"null and alternative overlap: both have the state {named(state)}, where no test has "
+            "more power than its level; leave a gap between them"
+        )

@@ -1,0 +1,1 @@
+"""Continuous problems: their sets, likelihoods, losses and risk functions."""

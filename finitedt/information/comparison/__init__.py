@@ -1,0 +1,1 @@
+"""Comparing experiments: Blackwell's order, Le Cam's deficiency and sufficiency."""

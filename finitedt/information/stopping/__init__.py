@@ -1,0 +1,1 @@
+"""Sequential sampling: when to stop drawing, and what to do then."""

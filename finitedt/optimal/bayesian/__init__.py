@@ -1,0 +1,1 @@
+"""Bayes rules, their faces, and what lies behind a Bayes risk."""

@@ -1,0 +1,1 @@
+"""Minimax rules: the program, its bounds and its sets of priors."""

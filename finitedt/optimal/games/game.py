@@ -1,0 +1,102 @@
+"""The program that a minimax problem becomes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.arithmetic.extended import Extended
+from ...model.arithmetic.numbers import Array, above_least, dot, full, like, shares
+from ...model.kernels import Dense, Kernel
+from ...model.labels import quote
+from ...solver.program import Program, Region
+from ...solver.rows import Risks, SideConstraints, Stack
+from .bracket import Bracket
+
+MAX_HULL_ROWS = 3000
+"""The limit on a hull: of the states that it weighs, or else of its priors times the actions."""
+
+_FEW_STATES = 300
+"""With no more states than this, a hull keeps them as its rows, which gives a witness at once."""
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    """A program with the floor as its caps. A hull's own weights follow those of the rows."""
+
+    program: Program
+    members: Array | None = None
+    """A hull's priors, `[member, state]`."""
+    has_states_as_rows: bool = True
+
+    @classmethod
+    def of(cls, bracket: Bracket) -> "Game":
+        """Actions are barred where they risk an infinite loss."""
+        problem, priors, barred = bracket.problem, bracket.adversary.priors, bracket.barred
+        if barred is not None and len(ruinous := problem.ruinous_observations()):
+            observation = quote(problem.observations[ruinous[0]])
+            raise ValueError(
+                f"every action risks an infinite loss at observation {observation}, "
+                "so every rule's worst risk is infinite"
+            )
+        loss, kernel = problem.finite_loss, problem.experiment.kernel
+        caps = full(len(loss), bracket.floor, loss)
+        if isinstance(priors, Region):
+            return cls(Program(Risks(loss, kernel, caps), priors, barred))
+        weighed, pooled = np.count_nonzero(priors.any(axis=0)), len(priors) * loss.shape[1]
+        if bracket.constraints and weighed > MAX_HULL_ROWS:
+            raise ValueError(
+                f"the hull weighs {weighed:,} states, past the limit of {MAX_HULL_ROWS:,} under "
+                "constraints"
+            )
+        if min(weighed, pooled) > MAX_HULL_ROWS:
+            raise ValueError(
+                f"the hull weighs {weighed:,} states, and its priors times the actions are "
+                f"{pooled:,}; one of the two must be within the limit of {MAX_HULL_ROWS:,}"
+            )
+        is_cheaper = 2 * pooled < len(loss) or weighed > MAX_HULL_ROWS
+        if len(loss) > _FEW_STATES and is_cheaper and not bracket.constraints:
+            return cls(_mixed(*_pooled(bracket, priors), barred), priors, has_states_as_rows=False)
+        return cls(_mixed(loss, kernel, caps, priors, barred), priors)
+
+    def priced_prior(self, weights: Extended) -> Extended:
+        """The least favourable prior that optimal weights stand for, then any prices."""
+        count = self.program.shape[0]
+        own = weights[count - len(self.members) if self.members is not None else 0 : count]
+        prior = own.shares()
+        if self.members is not None:
+            prior = Extended.of(dot(prior.floats(), self.members))
+        return Extended.concatenate([prior, weights[count:] / own.sum()])
+
+
+def _mixed(
+    loss: Array, kernel: Kernel, caps: Array, members: Array, barred: Array | None
+) -> Program:
+    """The rows' weights must equal a mixture of the members, each of which is an empty row."""
+    (count, rows), used = members.shape, np.flatnonzero(members.any(axis=0))
+    lower, normals = full(rows + count, 0, loss), full((rows + count, len(used)), 0, loss)
+    normals[used, np.arange(len(used))] += 1
+    normals[rows:] = -members[:, used]
+    upper = np.where(normals.any(axis=1).astype(bool), np.inf, lower)
+    region = Region.between(lower, upper).cut(normals, lower[: len(used)], equal=True)
+    region = region.summing_to_one(np.arange(rows + count) >= rows)
+    none = np.zeros(0, dtype=np.intp)
+    empty = SideConstraints(
+        (kernel.shape[1], loss.shape[1]), none, none, none, lower[:0], lower[:count]
+    )
+    return Program(Stack((Risks(loss, kernel, caps), empty)), region, barred)
+
+
+def _pooled(bracket: Bracket, members: Array) -> tuple[Array, Kernel, Array, Array]:
+    """A row for each member and action, in place of the many states.
+
+    A member's Bayes risk is the sum of its rows' risks. Each row charges for one action alone, and
+    its likelihood says at which observations that action's regret arises.
+    """
+    loss, kernel = bracket.problem.finite_loss, bracket.problem.experiment.kernel
+    regret, alone = above_least(loss), like(np.eye(loss.shape[1], dtype=int), loss)
+    charges = np.vstack([kernel.weigh(prior[:, None] * regret).T for prior in members])
+    totals = charges.sum(axis=1, keepdims=True)
+    likelihood = shares(np.where(totals > 0, charges, charges + 1), axis=1)
+    caps = np.outer(dot(members, bracket.floor - loss.min(axis=1)), alone[0]).ravel()
+    rows = like(np.repeat(np.eye(len(members), dtype=int), len(alone), axis=1), loss)
+    return totals * np.tile(alone, (len(members), 1)), Dense(likelihood), caps, rows

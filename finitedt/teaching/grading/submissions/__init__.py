@@ -1,0 +1,1 @@
+"""Reading the files that students hand in, and finding whose each is."""

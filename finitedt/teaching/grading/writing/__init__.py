@@ -1,0 +1,1 @@
+"""What grading writes: the gradebook, the reports and Gradescope's results."""
