@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.arithmetic.numbers import ROUNDING, Array, shares
+from ..model.arithmetic.numbers import ROUNDING, TIE, Array, shares
 from .model.losses import ContinuousLoss, ErrorLoss, action_grid, golden_section
 from .model.problem import ContinuousProblem
 from .model.sets import Box
@@ -156,7 +156,7 @@ def _least(
         slopes = np.diff(losses) / np.diff(grid)
         dips = np.full(slopes.shape, np.inf)
         # Over a gap between two points that nearly meet, the slope is mostly rounding.
-        errors = float(ROUNDING) * (abs(losses[:, 1:]) + abs(losses[:, :-1])) / np.diff(grid)
+        errors = TIE * float(ROUNDING) * (abs(losses[:, 1:]) + abs(losses[:, :-1])) / np.diff(grid)
         rises = abs(np.diff(slopes)) + errors[:, 1:] + errors[:, :-1]
         dips[:, 1:-1] = (rises[:, 1:] + rises[:, :-1]) / 4
         lows = np.minimum(table[:, 1:], table[:, :-1]) - dips * np.diff(grid)
