@@ -1,0 +1,106 @@
+"""A stored problem for each branch that ordinary problems do not reach."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import finitedt as fdt
+from finitedt.solver import solve as solving
+from finitedt.solver.certificate import check
+from finitedt.solver.exact.simplex import Simplex
+from finitedt.solver.exact.start import Start
+from finitedt.solver.integer import search
+from finitedt.solver.program import Program, Region
+from finitedt.solver.rows import Risks
+from finitedt.solver.watch import Watch
+
+import workloads
+import zoo
+from certificates import check_dominates, exactly
+
+
+@pytest.fixture
+def by_highs(monkeypatch):
+    monkeypatch.setattr(search, "QUICK_NODES", 1)
+
+
+def test_caps_that_are_a_rules_own_rounded_risks_are_met():
+    likelihood = [
+        [4e-40, 3e-40, 3e-40, 3e-40, 1],
+        [1 / 5, 0, 3 / 5, 0, 1 / 5],
+        [7 / 40, 7 / 120, 21 / 40, 1 / 120, 7 / 30],
+    ]
+    problem = fdt.Problem([[1.0, 3, 2], [3, 3, 0], [2, 1, 0]], likelihood)
+    caps = fdt.bayes(problem, [0.37, 0.27, 0.36]).risk
+    best = fdt.minimax(problem, subject_to=fdt.constraints.risk_at_most(problem, caps))
+    assert best.risk == pytest.approx(caps, rel=1e-10)
+
+
+def test_a_domination_that_only_fractions_hold():
+    likelihood = [[3e-40, 1e-40, 4e-40, 3e-40, 3e-40, 1], [2e-40, 2e-40, 2e-40, 4e-40, 2e-40, 1]]
+    problem = fdt.Problem([[0.2, 0.3], [0.3, 0.1]], likelihood)
+    matrix = [[2 / 3, 1 / 3], [1, 0], [1, 0], [1 / 2, 1 / 2], [1, 0], [2 / 3, 1 / 3]]
+    verdict = fdt.admissibility(problem, problem.rule(matrix=matrix))
+    check_dominates(problem, verdict.dominated_by, verdict.rule)
+
+
+def test_a_start_that_is_singular_beyond_floats_is_dropped():
+    first, third = exactly([1 / 3, 1 / 7, 1 / 11]), exactly([1 / 5, -1 / 3, 1 / 2])
+    loss = np.c_[0 * first, first, first + third * Fraction(1, 10**8), third] + np.c_[[1, 1, 1]]
+    problem, none = fdt.Problem(loss), np.zeros(0, int)
+    program = Program(Risks.of(problem.loss, problem.experiment.kernel), Region.priors(3, loss))
+    start = Start(np.zeros(1, int), np.arange(2, 5), np.arange(3), none, none, np.zeros(3, bool))
+    simplex = Simplex(program, program.in_floats(), start)
+    with pytest.raises(ZeroDivisionError):
+        simplex.basis.values()
+    assert check(program, simplex.candidate(simplex.run(Watch("Pivoting"))), 0)
+
+
+def test_pivoting_on_a_large_float_problem_has_a_deadline(monkeypatch):
+    monkeypatch.setattr(solving, "MAX_PIVOTING_SECONDS", 0)
+    coins = fdt.Problem(1 - np.eye(2), fdt.families.binomial(5001, [0.3, 0.7]))
+    choice = 1 * (np.arange(5002) > 2500)
+    choice[4900] = 0
+    with pytest.raises(fdt.SolverError, match="floats could not prove"):
+        fdt.admissibility(coins, coins.rule(indices=choice))
+
+
+def test_too_many_states_to_start_with_weight():
+    family = zoo.one_sided(3, 3001)
+    best = fdt.minimax(fdt.Problem(*family))
+    assert best.value == pytest.approx(workloads.minimax_by_scipy(*family, "highs-ds"), rel=1e-7)
+
+
+def test_a_narrow_box_of_priors_over_many_states():
+    problem, upper = fdt.Problem(*zoo.proportion(30, 101)), np.full(101, 2 / 101)
+    best = fdt.minimax(problem, priors=fdt.priors.box(0, upper))
+    worst = np.sort(best.risk)[::-1] @ np.diff(upper.cumsum().clip(max=1), prepend=0)
+    assert fdt.bayes(problem, best.prior).value == pytest.approx(worst, rel=1e-7)
+    assert np.all(best.prior <= upper * (1 + 1e-12))
+
+
+def test_a_constraint_that_highs_lets_pass_is_cut_off(by_highs):
+    problem, costs = fdt.Problem([[1.0, 0]], [[0.25] * 4]), np.outer([1, 1, 1, 1e6], [0, 1])
+    under_two = fdt.constraints.linear(costs, 2 - 1e-8)
+    assert fdt.minimax(problem, randomized=False, subject_to=under_two).value == 0.75
+
+
+def test_highs_finds_a_dominating_deterministic_rule(by_highs):
+    loss = [[0, 0, 1, 1], [3, 3, 0, 1], [3, 0, 3, 0], [1, 3, 1, 1], [1, 2, 1, 3]]
+    counts = [[1, 1, 2, 2, 2, 2, 3], [3, 2, 2, 1, 3, 1, 0], [0, 3, 2, 0, 0, 1, 0]]
+    counts = np.array([*counts, [2, 3, 1, 3, 3, 3, 2], [2, 1, 1, 1, 0, 3, 0]])
+    problem = fdt.Problem(np.divide(loss, 10), counts / counts.sum(axis=1, keepdims=True))
+    best = fdt.minimax(problem, randomized=False)
+    choices = np.indices([4] * 7).reshape(7, -1).T
+    risks = np.einsum("sx,skx->ks", problem.likelihood, problem.loss[:, choices])
+    assert best.value == pytest.approx(risks.max(axis=1).min())
+    is_no_worse = (risks <= best.risk + 1e-12).all(axis=1)
+    assert not (risks[is_no_worse] < best.risk - 1e-12).any()
+
+
+def test_observations_that_highs_cannot_see_get_the_right_action(by_highs):
+    rates = np.linspace(0.3, 0.7, 5)
+    problem = fdt.Problem(1 - np.eye(5), zoo.binomial(200, rates))
+    actions = fdt.minimax(problem, randomized=False).rule.indices
+    assert not actions[:40].any() and np.all(actions[-40:] == 4)
