@@ -1,5 +1,6 @@
 """Bayes rules over an interval of actions, which give the lower bounds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -138,9 +139,10 @@ def _least(
     # The library's formulas change at errors that are symmetric about 0.
     kinks = [own[axis] for loss, states, _ in posterior.terms if (own := loss.kinks(states))]
     known = np.zeros(0) if penalty is None else penalty.actions
-    # Their best actions lie among the states, which may be a speck in the range of actions.
+    # Their best actions lie among the states, which may be a speck in the range of actions. One
+    # that is nearly sure is itself the best, more nearly than rounding lets a gap show.
     spans = [s[:, axis] for loss, s, _ in posterior.terms if isinstance(loss, ErrorLoss)]
-    grid = np.r_[action_grid(box, axis), known, *kinks, *map(np.min, spans), *map(np.max, spans)]
+    grid = np.r_[action_grid(box, axis), known, *kinks, *spans]
     grid = np.unique(grid.clip(*box.ends[:, axis]))
     is_step = all(loss.is_step for loss, *_ in posterior.terms)
     if is_step:
@@ -161,7 +163,8 @@ def _least(
         dips[:, 1:-1] = (rises[:, 1:] + rises[:, :-1]) / 4
         lows = np.minimum(table[:, 1:], table[:, :-1]) - dips * np.diff(grid)
         seen, gap = np.nonzero(lows < table.min(axis=1, keepdims=True))
-        found, values = golden_section(
+        is_quadratic = all(isinstance(loss, ErrorLoss) for loss, *_ in posterior.terms)
+        found, values = (_vertex if is_quadratic else golden_section)(
             lambda v: posterior.at(seen, moved(base, v)) + charge(seen, v),
             grid[gap],
             grid[gap + 1],
@@ -171,3 +174,17 @@ def _least(
         is_best = (values == least[seen]) & (values < table.min(axis=1)[seen])
         best[seen[is_best]] = found[is_best]
     return best, posterior.at(every, moved(estimates, best)) + charge(every, best)
+
+
+def _vertex(function: Callable[[Array], Array], low: Array, high: Array) -> tuple[Array, Array]:
+    """The least point and value in each of many gaps, for a function that is a parabola in each.
+
+    It is read away from the ends, where a step may jump. A straight line is least at an end, which
+    the caller has tried.
+    """
+    middle, step = (low + high) / 2, (high - low) / 4
+    before, at, after = (function(middle + side * step) for side in (-1, 0, 1))
+    bend = 2 * (before + after - 2 * at)
+    steps = np.divide(before - after, bend, out=np.zeros(len(at)), where=bend > 0)
+    best = (middle + steps * step).clip(low, high)
+    return best, function(best)

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import finitedt as fdt
+from finitedt import constraints
 from finitedt.continuous.bayes import Prior, bayes_risk
 from finitedt.continuous.exchange.minimax import Exchange
 
@@ -137,3 +138,50 @@ def test_a_lower_bound_between_kinks_that_nearly_meet_the_grid(bend):
     )
     least = (np.ptp(states) / 2) ** 2 / 2
     assert bayes_risk([Prior(problem, states[:, None], np.full(2, 0.5))]) <= least * (1 + 1e-12)
+
+
+@pytest.mark.parametrize("apart", [16, 20, 30])
+def test_a_lower_bound_where_the_state_is_nearly_sure(apart):
+    means, edges = apart * np.arange(5.0), np.arange(-1, 4 * apart + 1, 0.5)
+    loss = fdt.losses.squared(means, fdt.Interval(-7.3, 4 * apart + 11))
+    best = fdt.minimax(fdt.ContinuousProblem(loss, fdt.families.normal(means, edges)))
+    z = np.r_[-np.inf, edges, np.inf] - best.support[:, None]
+    law = np.where(z[:, 1:] > 0, -np.diff(stats.norm.sf(z)), np.diff(stats.norm.cdf(z)))
+    joint, gaps = best.prior[:, None] * law, best.support[:, None] - best.support
+    least = np.einsum("ix,jx,ij->", joint, joint / joint.sum(axis=0), gaps**2) / 2
+    assert best.lower == pytest.approx(least, rel=1e-11, abs=0)
+
+
+@pytest.mark.parametrize("actions", [p, fdt.Interval(-10, 10)])
+@pytest.mark.parametrize("others", [[], [constraints.monotone()]])
+def test_a_cap_that_only_actions_off_the_first_grid_meet(actions, others):
+    problem = fdt.ContinuousProblem(fdt.losses.squared(p, actions), fdt.families.binomial(3, p))
+    least, states = 1 / (2 + 2 * np.sqrt(3)) ** 2, np.linspace(0, 1, 1001)
+    loose, tight = (constraints.risk_at_most(problem, k * least) for k in (1.0001, 0.9999))
+    best = fdt.minimax(problem, subject_to=[loose, *others], rtol=1e-3)
+    estimates = np.array(best.rule.actions, dtype=float)
+    assert squared_risks(binomial(3, states), states, estimates).max() <= 1.0001 * least
+    with pytest.raises(fdt.InfeasibleConstraints):
+        fdt.minimax(problem, subject_to=[tight, *others], rtol=1e-3)
+
+
+def test_a_cap_that_leaves_no_room_for_a_margin():
+    coin, actions = fdt.families.binomial(1, p), [0, 0.25, 0.75, 1]
+    capped = fdt.ContinuousProblem(fdt.losses.squared(p, actions), coin)
+    other = fdt.ContinuousProblem(fdt.losses.absolute(p, actions), coin)
+    cap = constraints.risk_at_most(capped, 1 / 16)
+    best = fdt.minimax(other, subject_to=cap)
+    assert best.rule.matrix == pytest.approx(np.eye(4)[1:3], abs=1e-8)
+
+
+def test_a_symmetry_of_an_interval_must_be_a_reflection():
+    problem = fdt.ContinuousProblem(fdt.losses.squared(p), fdt.families.binomial(2, p))
+    ends_alone = constraints.symmetric({0: 2, 2: 0}, {0: 1, 1: 0})
+    with pytest.raises(ValueError, match="reflect them about the middle"):
+        fdt.minimax(problem, subject_to=ends_alone)
+
+
+def test_a_test_that_never_rejects_has_no_negative_power():
+    coin, middle = fdt.families.binomial(80, p), fdt.Interval(0.45, 0.55)
+    test = fdt.most_powerful_test(coin, fdt.Interval(0, 0.2), middle, 0, randomized=False)
+    assert test.power == 0 and test.converged

@@ -11,11 +11,11 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...model.arithmetic.numbers import TIE, Array, shares
+from ...model.arithmetic.numbers import TIE, Array, floats, shares
 from ...model.progress import Progress
 from ...model.rule import Rule
 from ...optimal.constraint_set import ConstraintsLike, as_list
@@ -66,18 +66,19 @@ class Exchange:
     ) -> None:  # fmt: skip
         self.problem, self.rtol, self.members = problem, rtol, as_list(subject_to)
         self.deadline = time.monotonic() + seconds
-        self.caps = {
-            i: CapAtStates(member, member.problem.mesh, 0)
-            for i, member in enumerate(self.members)
-            if isinstance(member, Cap)
-        }
-        problems = [problem, *(cap.whole.problem for cap in self.caps.values())]
+        caps = {i: member for i, member in enumerate(self.members) if isinstance(member, Cap)}
+        problems = [problem, *(cap.problem for cap in caps.values())]
         is_convex = all(own.loss.is_convex for own in problems)
         self.is_proved, self.randomized = (
             all(own.is_proved for own in problems),
             randomized or is_convex,
         )
         self._require_supported(is_convex)
+        # A first margin keeps rounding from lifting a risk over a cap that binds.
+        self.caps = {
+            i: CapAtStates(own, own.problem.mesh, TIE * abs(own.cap) * self.randomized)
+            for i, own in caps.items()
+        }
         least = problem.least(problem.mesh) * (not problem.is_regret)
         self.floor, self.rounding = float(least.max()), 100 * TIE * abs(least).max()
         self.finite = Subproblem(problem, self.members, self.floor, is_convex)
@@ -102,6 +103,8 @@ class Exchange:
                     raise ValueError(
                         "it needs a list of actions or one Interval, and these are a box"
                     )
+                if sides and member.name == "symmetric":
+                    _require_reflection(member, self.problem.first_actions[:, 0])
             except ValueError as error:
                 raise ValueError(f"subject_to[{i}] ({member.name}): {error}") from None
         if not is_convex and (sides > 1 or (sides and not self.randomized)):
@@ -223,6 +226,16 @@ class Exchange:
                 ):
                     return lower._replace(value=value, prior=prior)
         return lower._replace(prior=atoms)
+
+
+def _require_reflection(symmetry: Any, grid: Array) -> None:
+    """Other permutations break both a rule's mean and the prices between points of the grid."""
+    given = symmetry.actions
+    moved = floats([given(a) if callable(given) else given.get(a, a) for a in grid.tolist()])
+    if min(abs(moved - own).max() for own in (grid, grid[::-1])) > TIE * abs(grid).max():
+        raise ValueError(
+            "on an Interval it must leave the actions in place, or reflect them about the middle"
+        )
 
 
 def repeat(step: Callable[[], float], is_done: Callable[[], bool], deadline: float) -> bool:

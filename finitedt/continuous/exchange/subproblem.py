@@ -3,6 +3,7 @@
 Each way proposes a rule, and a lower bound that holds for the continuous problem.
 """
 
+import time
 from collections import deque
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.arithmetic.extended import Extended
-from ...model.arithmetic.numbers import NEAR_UNDERFLOW, Array, above_least, floats, shares
+from ...model.arithmetic.numbers import NEAR_UNDERFLOW, TIE, Array, above_least, floats, shares
 from ...model.reading.matching import locate
 from ...model.rule import Rule
-from ...optimal.constraint_set import Constraint, ConstraintSet, Prices
+from ...optimal.constraint_set import Constraint, ConstraintSet, InfeasibleConstraints, Prices
 from ...optimal.games.bracket import Bracket
 from ...optimal.games.minimax import Minimax, solve_game
 from ...optimal.games.prior_set import Adversary
+from ...solver.errors import SolverError
 from ...solver.rows import Rows
 from ...solver.tolerances import SCREEN
 from ..bayes import Penalty, Prior, bayes_risk, best_estimates
@@ -41,6 +43,9 @@ _NEAR = 0.6
 _SLIGHT = 1e-3
 """An action with less probability than this is no longer held to be in use."""
 
+_WIDENINGS = 100
+"""The most times in a round that actions join so that the caps can be met."""
+
 
 class Lower(NamedTuple):
     """A bound on every rule's worst risk, and the prior and the prices that prove it."""
@@ -56,6 +61,16 @@ class Lower(NamedTuple):
     def of(cls, prior: Prior) -> "Lower":
         """With no constraints."""
         return cls(bayes_risk([prior]), prior, ())
+
+
+class _Constraints(ConstraintSet):
+    """They keep the weights that prove a conflict, which must be tried on every action."""
+
+    proof: Extended
+
+    def conflict(self, proof: Extended, rows: int = 0, limits: str = "") -> InfeasibleConstraints:
+        self.proof = proof.shares()
+        return super().conflict(proof, rows, limits)
 
 
 class Subproblem:
@@ -175,13 +190,58 @@ class Subproblem:
         self, caps: dict[int, CapAtStates], randomized: bool, rtol: float, seconds: float
     ) -> tuple[Rule, Lower]:
         """By the finite solver, which alone takes constraints and finds deterministic rules."""
-        finite = self.problem.finite(self.states, self.actions)
-        constraints = ConstraintSet(
-            finite, [caps.get(i, own) for i, own in enumerate(self.members)]
+        deadline = time.monotonic() + seconds
+        for _ in range(_WIDENINGS):
+            finite = self.problem.finite(self.states, self.actions)
+            constraints = _Constraints(
+                finite, [caps.get(i, own) for i, own in enumerate(self.members)]
+            )
+            bracket = Bracket(constraints, Adversary.all(finite))
+            try:
+                best, weights = solve_game(
+                    bracket, randomized, rtol, max(deadline - time.monotonic(), 0)
+                )
+            except InfeasibleConstraints as error:
+                # Margins and missing actions make the finite problem harder than the real one.
+                if self.box is None or not self._widen(constraints, caps, error):
+                    if not any(own.margin for own in caps.values()):
+                        if self.box is None:
+                            raise
+                        break
+                    caps = {i: replace(own, margin=0) for i, own in caps.items()}
+            else:
+                return self._measured(best, constraints.priced_rows(weights), caps)
+        raise SolverError(
+            "no rule was found that meets the caps, but they could not be proved to conflict; "
+            "loosen them a little"
         )
-        best, weights = solve_game(
-            Bracket(constraints, Adversary.all(finite)), randomized, rtol, seconds
-        )
+
+    def _widen(
+        self, constraints: _Constraints, caps: dict[int, CapAtStates], error: InfeasibleConstraints
+    ) -> bool:
+        """Add the actions that best escape the proof of a conflict; whether that can help.
+
+        If no action of the interval escapes it, the error is raised.
+        """
+        prices = list(map(floats, error.prices))
+        if not any(prices[i].any() for i in caps):
+            # The other constraints are met by mixing the two ends, if they can be met at all.
+            raise error
+        priors = [Prior(own.whole.problem, own.states, prices[i]) for i, own in caps.items()]
+        penalty = self._penalty(prices, constraints.priced_rows(constraints.proof), caps)
+        estimates, excess = best_estimates(priors, penalty)
+        rounding = 100 * TIE * sum(abs(own.whole.cap) * prices[i].sum() for i, own in caps.items())
+        if excess > rounding:
+            raise error
+        count = len(self.actions)
+        self._set_actions(self.actions, estimates)
+        margins = sum(own.margin * prices[i].sum() for i, own in caps.items())
+        return bool(len(self.actions) > count and excess + margins < 0)
+
+    def _measured(
+        self, best: Minimax, rows: list[tuple[Rows, Extended]], caps: dict[int, CapAtStates]
+    ) -> tuple[Rule, Lower]:
+        """The finite solver's rule, and what its prior and prices prove for the real problem."""
         matrix = best.rule.matrix
         if best.prior is None or best.prices is None or best.witness is None:
             # A margin makes the finite problem harder than the real one, so its bound is no bound.
@@ -194,7 +254,7 @@ class Subproblem:
             return self._kept(matrix, prior, []), Lower(
                 float(best.lower - refund), prior, best.prices, others
             )
-        penalty = self._penalty(best, constraints.priced_rows(weights), caps)
+        penalty = self._penalty(prices, rows, caps)
         estimates, value = best_estimates([prior, *others], penalty)
         # The witness weighs every state, so its actions are sensible after any observation.
         sensible = best_estimates([replace(prior, weights=floats(best.witness)), *others], penalty)[
@@ -205,15 +265,15 @@ class Subproblem:
         )
 
     def _penalty(
-        self, best: Minimax, rows: list[tuple[Rows, Extended]], caps: dict[int, CapAtStates]
+        self, prices: list[Array], rows: list[tuple[Rows, Extended]], caps: dict[int, CapAtStates]
     ) -> Penalty | None:
         """What the constraints charge for each action. Caps are charged in their own problems."""
-        if not rows or best.prices is None:
+        if not rows:
             return None
-        table, constant = np.zeros(best.rule.matrix.shape), 0.0
+        table, constant = np.zeros((len(self.problem.observations), len(self.actions))), 0.0
         for i, (block, weights) in enumerate(rows):
             if i in caps:
-                constant -= caps[i].whole.cap * floats(best.prices[i]).sum()
+                constant -= caps[i].whole.cap * prices[i].sum()
             elif weights.positive.any():
                 scores, scale = block.scores(weights)
                 table += (scores - scores[:, :1]) * scale.floats()[:, None]

@@ -137,7 +137,7 @@ class _Exchange:
         if not self.alternative.patches:
             return float(finite.power), self.others
         dips = self._peaks(test, [0, -1], self.alternative, RTOL / 8, -float(finite.power))
-        return -dips.upper, extended(self.others, dips, -float(finite.power))
+        return max(0.0, -dips.upper), extended(self.others, dips, -float(finite.power))
 
     def _better(
         self, best: ContinuousTest | None, finite: MostPowerfulTest, test: Array, size: float,
