@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from ..model.arithmetic.numbers import Array
 from ..model.kernels import expect_extended
 from ..solver.integer.search import Objective, Outcome, best_deterministic
@@ -34,15 +32,10 @@ def is_uniformly_best(level: Level, test: Array) -> bool:
     hypotheses = level.hypotheses
     chances = expect_extended(hypotheses.problem.experiment.kernel, test)
     states = hypotheses.nulls + chances[hypotheses.nulls :, 0].argsort()[::-1]
-    for state in states[chances[states, 0].positive].tolist():
-        rival = hypotheses.laws(np.array([state]))[0] @ level.against([state]).test
-        ours, theirs = chances[state].beside(rival)
-        # Of the power and the type II error, the smaller has all its digits.
-        side = int(chances[state].scaled().argmin())
-        shortfall = (ours - theirs)[side] * (1 - 2 * side)
-        if shortfall > (0 if hypotheses.problem.exact else 10 * RTOL * ours[side]):
-            return False
-    return True
+    return not any(
+        level.falls_short(test, [state], [level.against([state]).test])
+        for state in states[chances[states, 0].positive].tolist()
+    )
 
 
 def without_coin(level: Level, relaxed: Optimum, watch: Watch) -> Outcome:

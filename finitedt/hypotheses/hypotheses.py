@@ -13,7 +13,7 @@ from ..model.kernels import BLOCK, Dense, Kernel, part_of, weigh_extended
 from ..model.labels import Labels, is_pandas, listing, plain, quote
 from ..model.problem import Problem
 from ..model.reading.matching import locate, matches
-from ..model.reading.tables import read_table
+from ..model.reading.tables import Table, read_table
 
 ACTIONS = ("accept", "reject")
 
@@ -35,13 +35,13 @@ class Hypotheses:
         The alternative may also map states to weights. A state of weight 0 then plays no part.
         """
         whole = read_experiment(experiment, name="experiment")
-        if _is_weighted(null):
+        if is_weighted(null):
             raise ValueError(
                 "null has weights, but a test must keep its level in every state of the null; "
                 "give a list of those states"
             )
         first, weights = _places(null, whole.states, "null"), None
-        if _is_weighted(alternative):
+        if is_weighted(alternative):
             alternative, weights = _read_weights(alternative, whole)
         second = _places(alternative, whole.states, "alternative")
         if shared := [whole.states[s] for s in np.intersect1d(first, second)]:
@@ -90,7 +90,8 @@ class Hypotheses:
         return kernel.extended(states, np.arange(kernel.shape[1]))
 
 
-def _is_weighted(given: Any) -> bool:
+def is_weighted(given: Any) -> bool:
+    """Whether a hypothesis is given as weights on states."""
     return isinstance(given, Mapping) or is_pandas(given, "Series")
 
 
@@ -105,7 +106,12 @@ def _read_weights(given: Any, experiment: Experiment) -> tuple[list[Any], Array]
         )
     table = read_table(given, "alternative", "state")
     locate(table.axis(0), experiment.states, "alternative, read as weights on states,", "state")
-    weights = table.finite_numbers(experiment.exact)
+    return positive_weights(table, experiment.exact)
+
+
+def positive_weights(table: Table, exact: bool) -> tuple[list[Any], Array]:
+    """The states of an alternative that have weight, and their shares of it."""
+    weights = table.finite_numbers(exact)
     table.refuse(weights < 0, "a weight cannot be negative")
     if not len(kept := np.flatnonzero(weights > 0)):
         raise ValueError("alternative has no positive weight")

@@ -18,6 +18,7 @@ from ..optimal.admissibility import improve
 from ..optimal.constraint_set import ConstraintSet
 from ..solver.program import Candidate, Program, Region
 from ..solver.rows import Risks
+from ..solver.tolerances import RTOL
 from .hypotheses import ACTIONS, Hypotheses
 from .neyman_pearson import neyman_pearson
 
@@ -113,6 +114,16 @@ class Level:
         weights[pair] = fractions([threshold, 1]) / laws.sum(axis=1).fractions()
         worst = like([chances[pair[1]] @ errors.gaps[pair[1]]], loss)
         return Candidate(test, Extended.of(worst), Extended.like(weights / weights[pair[1]], loss))
+
+    def falls_short(self, test: Array, states: list[int], rivals: list[Array]) -> bool:
+        """Whether these states have clearly more summed power, each under its own rival test."""
+        laws = self.hypotheses.laws(np.array(states))
+        chances = (laws.sum(axis=0)[:, None] * test).sum(axis=0)
+        ours, theirs = chances.beside((laws[..., None] * np.stack(rivals)).sum(axis=1).sum(axis=0))
+        # Of the power and the type II error, the smaller has all its digits.
+        side = int(chances.scaled().argmin())
+        gap = (ours - theirs)[side] * (1 - 2 * side)
+        return bool(gap > (0 if self.hypotheses.problem.exact else 10 * RTOL * ours[side]))
 
     def is_tight(self, test: Array) -> Array:
         """The mask of the null's states in which the test's size is alpha."""

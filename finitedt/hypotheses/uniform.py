@@ -13,7 +13,6 @@ import numpy as np
 from ..model.arithmetic.extended import Extended
 from ..model.arithmetic.numbers import Array
 from ..model.kernels import Dense, batches, expect_extended, weigh_extended
-from ..solver.tolerances import RTOL
 from .level import Level, Optimum, compare, follows
 
 _FIRST_STATES = 32
@@ -77,14 +76,7 @@ class _Search:
         return None
 
     def falls_short(self, test: Array, pool: list[int]) -> bool:
-        """Whether the pool's states have clearly more power under their own best tests."""
-        laws = self.hypotheses.laws(np.array(pool))
-        tests = np.stack([self.best(state).test for state in pool])
-        chances = (laws.sum(axis=0)[:, None] * test).sum(axis=0)
-        ours, theirs = chances.beside((laws[..., None] * tests).sum(axis=1).sum(axis=0))
-        side = int(chances.scaled().argmin())
-        gap = (ours - theirs)[side] * (1 - 2 * side)
-        return bool(gap > (0 if self.hypotheses.problem.exact else 10 * RTOL * ours[side]))
+        return self.level.falls_short(test, pool, [self.best(state).test for state in pool])
 
     def _unproved(self, test: Array, states: Array, tight: Array, proof: Optimum) -> Array:
         """The states for which no guess at the null's weights proves the test most powerful."""

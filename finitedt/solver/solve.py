@@ -161,12 +161,12 @@ def simplex_method(task: _Task) -> Iterator[Candidate]:
     start = suggested_vertex(
         rough, task.estimate or _estimate(replace(task, program=rough, rtol=0, perturbation=None))
     )
-    simplex = Simplex(program, rough, start)
-    values = simplex.run(task.watch)
+    simplex = Simplex(program, rough, start, task.watch)
+    values = simplex.run()
     if program.rows.reference is not None:
-        yield from verdicts(simplex, values, task.watch)
+        yield from verdicts(simplex, values)
     else:
-        yield with_witness(simplex, values, task.watch)
+        yield with_witness(simplex, values)
 
 
 def last_resort(task: _Task) -> Iterator[Candidate]:

@@ -53,9 +53,13 @@ class Watch(Progress):
 
     def tick(self, note: str) -> None:
         """Count a step, or raise `OutOfTime`."""
+        self.check()
+        self.advance(note=note)
+
+    def check(self) -> None:
+        """Raise `OutOfTime` if the deadline has passed."""
         if time.monotonic() > self.deadline:
             raise OutOfTime
-        self.advance(note=note)
 
 
 def interruptibly(work: Callable[[], T], stop: Callable[[], None]) -> T:

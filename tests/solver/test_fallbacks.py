@@ -51,10 +51,10 @@ def test_a_start_that_is_singular_beyond_floats_is_dropped():
     problem, none = fdt.Problem(loss), np.zeros(0, int)
     program = Program(Risks.of(problem.loss, problem.experiment.kernel), Region.priors(3, loss))
     start = Start(np.zeros(1, int), np.arange(2, 5), np.arange(3), none, none, np.zeros(3, bool))
-    simplex = Simplex(program, program.in_floats(), start)
+    simplex = Simplex(program, program.in_floats(), start, Watch("Pivoting"))
     with pytest.raises(ZeroDivisionError):
         simplex.basis.values()
-    assert check(program, simplex.candidate(simplex.run(Watch("Pivoting"))), 0)
+    assert check(program, simplex.candidate(simplex.run()), 0)
 
 
 def test_pivoting_on_a_large_float_problem_has_a_deadline(monkeypatch):

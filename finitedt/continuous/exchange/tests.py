@@ -6,19 +6,17 @@ by a small margin, until the size is proved to be within `alpha` everywhere.
 """
 
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...hypotheses.hypotheses import ACTIONS
+from ...hypotheses.hypotheses import ACTIONS, is_weighted, positive_weights
 from ...hypotheses.power import MostPowerfulTest, most_powerful_test
 from ...model.arithmetic.extended import Extended
-from ...model.arithmetic.numbers import TIE, Array, floats, shares
+from ...model.arithmetic.numbers import TIE, Array, floats
 from ...model.experiment import Experiment
 from ...model.kernels import Dense, weigh_extended
-from ...model.labels import is_pandas
 from ...model.reading.tables import read_table
 from ...optimal.constraint_set import as_list
 from ...solver.errors import OutOfTime, SolverError
@@ -65,7 +63,7 @@ class _Exchange:
         self.is_scalable = randomized and all(member.name == "monotone" for member in self.members)
         self.margin = 2 * _ROUNDING * self.is_scalable
         self.null, self.weights = StateSet.read(null, family.box, "null"), None
-        if isinstance(alternative, Mapping) or is_pandas(alternative, "Series"):
+        if is_weighted(alternative):
             self.alternative, self.weights = _read_weights(alternative, family)
             self.others = self.alternative.points
             self.mixture = weigh_extended(family.at(self.others).kernel, self.weights[:, None]).T
@@ -169,15 +167,9 @@ def _atoms(states: Array, weights: Array | None) -> tuple[Array | None, Array | 
 
 
 def _read_weights(given: Any, family: ContinuousExperiment) -> tuple[StateSet, Array]:
-    table = read_table(given, "alternative", "state")
-    weights = table.finite_numbers(False)
-    table.refuse(weights < 0, "a weight cannot be negative")
-    if not weights.any():
-        raise ValueError("alternative has no positive weight")
-    points = read_points(list(table.axis(0)), "alternative", len(family.box))
-    return StateSet(family.box.checked(points[weights > 0], "alternative")), shares(
-        weights[weights > 0]
-    )
+    states, weights = positive_weights(read_table(given, "alternative", "state"), exact=False)
+    points = read_points(states, "alternative", len(family.box))
+    return StateSet(family.box.checked(points, "alternative")), weights
 
 
 def _refuse_overlap(null: StateSet, alternative: StateSet) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from ..arithmetic.numbers import Array
 from ..labels import listing, quote
 from ..problem import Problem
-from .sheets import read_text
+from .sheets import about, read_text
 
 FORMAT = 1
 
@@ -49,13 +49,11 @@ def load_prior(path: str | PathLike[str]) -> Array | None:
 
 def read_file(path: str | PathLike[str]) -> tuple[Problem, Array | None]:
     """A file's problem and prior. Errors start with the file's name."""
-    try:
+    with about(path):
         entries = _entries(Path(path))
         prior = entries.pop("prior", None)
         problem = Problem(**{"exact": True, **entries})
         return problem, None if prior is None else problem.prior(prior)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
 
 
 def _entries(path: Path) -> dict[str, Any]:

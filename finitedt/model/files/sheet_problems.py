@@ -5,8 +5,6 @@ remarks, and empty rows and columns are passed over.
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +16,7 @@ from ..problem import Problem
 from ..reading.cells import is_name, read_cell
 from ..reading.matching import matches
 from ..reading.tables import Table
-from .sheets import read_sheet
+from .sheets import about, read_sheet
 
 _PRIOR = re.compile(
     r"((prior|state) )?(priors?|prob\.?|probabilit(y|ies)|chances?)( ?\(.*\)| of .*| %)?", re.I
@@ -43,7 +41,7 @@ def read_sheets(
 ) -> tuple[Problem, Array | None]:
     """The exact problem in these files, and its prior if the table has a line of probabilities."""
     name = "payoffs" if is_payoff else "loss"
-    with _about(table):
+    with about(table):
         given, corner = _table(table, name, ("state", "action"))
         if actions_in_rows:
             given = _transposed(given)
@@ -53,19 +51,19 @@ def read_sheets(
         given = replace(given, negated=is_payoff)
         problem = Problem(given, exact=True)
     if likelihood is not None:
-        with _about(likelihood):
+        with about(likelihood):
             law, _ = _table(likelihood, "likelihood", ("state", "observation"))
             # Where the states run across the payoffs, they often run across the likelihood too.
             if actions_in_rows and law.fits(1, problem.states) and not law.fits(0, problem.states):
                 law = _transposed(law)
             problem = Problem(given, _without_totals(_with_labels(law)), exact=True)
-    with _about(table):
+    with about(table):
         return problem, None if prior is None else problem.prior(prior, "the line of probabilities")
 
 
 def read_prior(path: Path, problem: Problem) -> Array:
     """The prior in a file with one row or one column of numbers, named by state or bare."""
-    with _about(path):
+    with about(path):
         cells, separator = _block(path)
         layouts = _names_first(cells), cells.T
         found = [matches(lines[:, 0].tolist(), problem.states) >= 0 for lines in layouts]
@@ -83,14 +81,6 @@ def read_prior(path: Path, problem: Problem) -> Array:
             f"expected one row or one column of {len(problem.states)} probabilities, with or "
             f"without the names of the states, but the table is {len(cells)} x {cells.shape[1]}"
         )
-
-
-@contextmanager
-def _about(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
 
 
 def _block(path: Path) -> tuple[Array, str]:

@@ -3,11 +3,22 @@
 import csv
 import io
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 MAX_BYTES = 50_000_000
 
 _SEPARATORS = ",;\t"
+
+
+@contextmanager
+def about(path: object) -> Iterator[None]:
+    """Start the message of any `ValueError` in the block with a file's name."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def read_text(path: Path) -> str:

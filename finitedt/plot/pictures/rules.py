@@ -135,10 +135,9 @@ def _default_rules(problem: Problem) -> Any:
     few, _ = shapes.few_rules(problem)
     if 0 < len(few) <= _MAX_NAMED:
         return few
-    uniform = [f"1/{len(problem.states)}"] * len(problem.states)
     return {
         "minimax": shapes.solved_minimax(problem).rule,
-        "Bayes, uniform prior": bayes(problem, uniform).rule,
+        "Bayes, uniform prior": bayes(problem, "uniform").rule,
     }
 
 

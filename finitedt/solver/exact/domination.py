@@ -16,7 +16,6 @@ from ...model.arithmetic.numbers import NEGLIGIBLE, Array, floats, shares
 from ...model.arithmetic.rationals import ONE, ZERO, rationals
 from ..program import Candidate
 from ..tolerances import ACCEPTED, CLEAR
-from ..watch import Watch
 from .basis import Change
 from .simplex import Simplex
 
@@ -24,7 +23,7 @@ _DUST = 1e-15
 """A probability that changes by this share of itself has only been rounded again."""
 
 
-def verdicts(simplex: Simplex, values: Change, watch: Watch) -> Iterator[Candidate]:
+def verdicts(simplex: Simplex, values: Change) -> Iterator[Candidate]:
     """From an optimal vertex, rules that may dominate the reference, and last the reference.
 
     A domination can rest on a move too minute for floats to store. Its matrix is then given in
@@ -50,7 +49,7 @@ def verdicts(simplex: Simplex, values: Change, watch: Watch) -> Iterator[Candida
             yield from unrounded
             break
         simplex.basis.tolerance = ZERO
-        values = simplex.run(watch)
+        values = simplex.run()
     if simplex.noise:
         yield from (
             replace(found, rule=rule)

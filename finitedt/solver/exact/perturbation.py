@@ -9,7 +9,6 @@ from ...model.arithmetic.extended import Extended
 from ...model.arithmetic.numbers import NEGLIGIBLE
 from ...model.arithmetic.rationals import ONE, ZERO
 from ..program import Candidate
-from ..watch import Watch
 from .basis import Change
 from .simplex import Simplex
 
@@ -17,7 +16,7 @@ _DOUBLINGS = 12
 """A witness is sought with perturbations of 1e-1, 1e-2, 1e-4 and so on, so many times."""
 
 
-def with_witness(simplex: Simplex, values: Change, watch: Watch) -> Candidate:
+def with_witness(simplex: Simplex, values: Change) -> Candidate:
     """From an optimal vertex, an optimal one with a witness, or else the same one without."""
     program, found = simplex.program, simplex.candidate(values)
     if program.shape[1:] == (1, 1) or np.any(program.region.lower < 0):
@@ -31,7 +30,7 @@ def with_witness(simplex: Simplex, values: Change, watch: Watch) -> Candidate:
     if not program.can_witness(found.weights):
         perturbation = _Perturbation(simplex)
         if not is_doubtful:
-            values = perturbation.break_ties(values, watch)
+            values = perturbation.break_ties(values)
         found = replace(simplex.candidate(values), weights=found.weights)
         slightest = None if is_doubtful else simplex.rounded(simplex.weights)
         witness = perturbation.witness(values) or slightest
@@ -49,12 +48,12 @@ class _Perturbation:
         self.simplex, self.size, self.unit = simplex, ZERO, simplex.weights.max() or ONE
         self.lower, self.upper, self.limits = basis.lower, basis.upper, basis.limits
 
-    def break_ties(self, values: Change, watch: Watch) -> Change:
+    def break_ties(self, values: Change) -> Change:
         """The optimum under a perturbation so small that it is optimal without it too."""
         optimum, digits = self._objective(values), 16
         while True:
             self._set(digits)
-            values = self.simplex.run(watch)
+            values = self.simplex.run()
             # In floats, the first perturbation is already below rounding.
             if self.simplex.noise or self._objective(values) == optimum:
                 return values

@@ -16,11 +16,14 @@ from ...model.arithmetic.numbers import NEAR_UNDERFLOW, Array
 from ...model.arithmetic.rationals import ONE, ZERO, as_fractions, product, rationals, zeros
 from ..errors import Infeasible, Unbounded
 from ..program import Candidate, Program
-from ..tolerances import SCREEN
+from ..tolerances import FEW_ROWS, SCREEN
 from ..watch import Watch
 from .basis import Basis, Change
 from .noise import flushed, solve_noisy
 from .start import Start
+
+_BATCH_ENTRIES = 256 * FEW_ROWS**2
+"""The most columns times entries of the basis that are priced between two looks at the clock."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +40,18 @@ class _Edge:
 class Simplex:
     """A basis, and the weights that it implies."""
 
-    def __init__(self, program: Program, rough: Program, start: Start) -> None:
+    def __init__(self, program: Program, rough: Program, start: Start, watch: Watch) -> None:
         """`rough` is the program in floats, which screens the columns."""
-        self.program, self.basis = program, Basis(program, start)
+        self.program, self.basis, self.watch = program, Basis(program, start), watch
         self.noise = self.basis.tolerance
         self.bland = False
         self.rough = rough.rows
 
-    def run(self, watch: Watch) -> Change:
+    def run(self) -> Change:
         """Pivot to an optimal vertex. Raises `Infeasible`, `Unbounded` or `OutOfTime`."""
         basis, seen = self.basis, set[int]()
         while True:
-            watch.tick("exact pivoting")
+            self.watch.tick("exact pivoting")
             values = self._feasible_values()
             vertex = basis.key.tobytes(), basis.over.tobytes(), *sorted(basis.columns), -1
             if (name := hash((*vertex, *sorted(basis.tight)))) in seen:
@@ -155,6 +158,7 @@ class Simplex:
         for state in suspects:
             if not basis.tolerance and weights[state] == self.lower[state]:
                 continue
+            self.watch.check()
             rates = basis.releases([state])
             weights[state] = -self._rates(rates)[0]
             if weights[state] < self.lower[state]:
@@ -215,10 +219,11 @@ class Simplex:
             ]
         columns = np.concatenate([np.arange(basis.multipliers), moves + basis.multipliers])
         columns = columns[~np.isin(columns, basis.columns)]
-        start, size = 0, 1
+        start, size, most = 0, 1, max(_BATCH_ENTRIES // max(len(basis.tight), FEW_ROWS) ** 2, 1)
         while start < len(columns):
+            self.watch.check()
             yield columns[start : start + size]
-            start, size = start + size, min(4 * size, 256)
+            start, size = start + size, min(4 * size, most)
 
     def _follow(self, edge: _Edge, values: Change) -> None:
         """Go along an edge to the first bound, taking the lowest number among equals."""
@@ -288,6 +293,7 @@ class Simplex:
 
     def _is_best(self, x: int, action: int) -> bool:
         """Ties are not transitive, so an action in use is compared with each rival directly."""
+        self.watch.check()
         barred = self.program.barred
         rivals = np.arange(self.basis.actions) if barred is None else np.flatnonzero(~barred[x])
         gaps, weights = self.basis.exchanges(x, rivals, action), self.weights[None]

@@ -11,24 +11,21 @@ from numpy.polynomial import Polynomial
 from ...model.arithmetic.numbers import Array
 from ...model.problem import Problem
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
+from .common import binomial
 
 TOSSES = 4
 MINIMAX = Fraction(1, 36)
 """Hodges and Lehmann's constant risk for four tosses."""
 
 
-def _binomial(p: Fraction) -> Array:
-    return np.array([math.comb(TOSSES, x) * p**x * (1 - p) ** (TOSSES - x) for x in range(5)])
-
-
 def _squared_risk(estimates: Array, p: Fraction) -> Any:
-    return _binomial(p) @ (estimates - p) ** 2
+    return binomial(TOSSES, p) @ (estimates - p) ** 2
 
 
 def _coarse_grid(draw: Draw) -> Data:
     while True:
         grid = np.array([Fraction(i, 20) for i in sorted(draw.sample(range(1, 20), 2))])
-        weights = np.stack([_binomial(p) for p in grid])
+        weights = np.stack([binomial(TOSSES, p) for p in grid])
         means = grid @ weights / weights.sum(axis=0)
         worst = max(_squared_risk(means, p) for p in grid)
         cap = Fraction(math.ceil(10_000 * worst) + 1, 10_000)

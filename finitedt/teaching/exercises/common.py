@@ -3,11 +3,18 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
+from math import comb
+from typing import Any
 
 import numpy as np
 
 from ...model.arithmetic.numbers import Array
 from .. import Draw
+
+
+def binomial(n: int, p: Any) -> Array:
+    """The chance of each number of successes, in the kind of number that p is."""
+    return np.array([comb(n, x) * p**x * (1 - p) ** (n - x) for x in range(n + 1)])
 
 
 def joint_costs(loss: Array, likelihood: Array, prior: Array) -> Array:

@@ -2,25 +2,22 @@
 
 from fractions import Fraction
 from itertools import permutations, product
-from math import comb, floor
+from math import floor
 from typing import Any
 
 import numpy as np
 
 from ...model.arithmetic.numbers import Array
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
+from .common import binomial
 
 GRID = (Fraction(0), Fraction(1, 2), Fraction(1))
-
-
-def _binomial(n: int, p: Any) -> Array:
-    return np.array([comb(n, x) * p**x * (1 - p) ** (n - x) for x in range(n + 1)])
 
 
 def _adoption(table: Array, old: Any, new: Any) -> Any:
     """The chance of adopting, if `table[x0, x1]` is that chance after x0 and x1 successes."""
     rows, columns = table.shape
-    return _binomial(rows - 1, old) @ table @ _binomial(columns - 1, new)
+    return binomial(rows - 1, old) @ table @ binomial(columns - 1, new)
 
 
 def _regret(table: Array, old: Any, new: Any) -> Any:

@@ -1,6 +1,5 @@
 """Exercises for lesson 17: unbiased estimators and tests, p-values and confidence sets."""
 
-import math
 from fractions import Fraction
 from itertools import accumulate
 
@@ -9,12 +8,9 @@ import numpy as np
 from ...model.arithmetic.numbers import Array
 from ...model.experiment import Experiment
 from .. import Answer, Data, Draw, Task, Wrong, exercise, say
+from .common import binomial
 
 OUTCOMES = tuple("abcde")
-
-
-def _binomial(n: int, chance: Fraction) -> Array:
-    return np.array([math.comb(n, x) * chance**x * (1 - chance) ** (n - x) for x in range(n + 1)])
 
 
 def _scored(draw: Draw) -> Data:
@@ -99,7 +95,7 @@ def beat_unbiased(task: Task, answer: Answer) -> str:
     given = answer.vector(n + 1)
     unbiased = np.array([Fraction(x * (n - x), n * (n - 1)) for x in range(n + 1)])
     for chance in task.chances:
-        row, target = _binomial(n, chance), chance * (1 - chance)
+        row, target = binomial(n, chance), chance * (1 - chance)
         yours, theirs = row @ (given - target) ** 2, row @ (unbiased - target) ** 2
         if yours >= theirs:
             raise Wrong(
@@ -146,7 +142,7 @@ def right_on_average(task: Task, answer: Answer) -> str:
     estimates = answer.vector(task.tosses + 1)
     # The bias is a polynomial of degree 7 at most, so it is zero if it has these eleven roots.
     for chance in (Fraction(tenths, 10) for tenths in (5, 1, 2, 3, 4, 6, 7, 8, 9, 0, 10)):
-        mean = _binomial(task.tosses, chance) @ estimates
+        mean = binomial(task.tosses, chance) @ estimates
         target = chance**task.heads * (1 - chance) ** task.tails
         if mean != target:
             raise Wrong(
@@ -213,7 +209,7 @@ def _tables_to_invert(draw: Draw) -> Data:
     cases = [
         (np.array(draw.likelihood(k, n, 50)), draw.fraction(2, 6, 20)) for k, n in [(3, 5), (4, 7)]
     ]
-    coin = np.array([_binomial(4, Fraction(quarters, 4)) for quarters in range(5)])
+    coin = np.array([binomial(4, Fraction(quarters, 4)) for quarters in range(5)])
     cases.append((coin, Fraction(1, 8)))
     return {"trials": [{"likelihood": table, "alpha": alpha} for table, alpha in cases]}
 
@@ -361,7 +357,7 @@ def _off_centre(draw: Draw) -> Data:
     """,
 )
 def unbiased_test(task: Task, answer: Answer) -> str:
-    n, null = task.tosses, _binomial(task.tosses, task.null)
+    n, null = task.tosses, binomial(task.tosses, task.null)
     reject = np.array([entry.probability() for entry in answer.entries(n + 1)], dtype=object)
     if not task.close(null @ reject, task.alpha):
         raise Wrong(f"The size is {say(null @ reject)}. An unbiased test has exactly the level.")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from ....model.files.sheets import read_sheet
+from ....model.files.sheets import about, read_sheet
 from ....model.labels import listing, quote
 from ...books import in_points
 from ..ledgers import Ledger, Row
@@ -46,10 +46,8 @@ def as_csv(table: Iterable[Iterable[str]]) -> str:
 
 def read_rows(path: Path, manifest: Manifest) -> list[Row]:
     """A gradebook's rows, however a spreadsheet has saved it; none if it is no such table."""
-    try:
+    with about(path):
         cells = [row for row in read_sheet(path)[0] if any(row)]
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
     start = next((i for i, row in enumerate(cells) if {"id", "key"} & set(map(key, row))), None)
     if start is None:
         return []
