@@ -235,3 +235,14 @@ def test_the_checker_keeps_fractions_past_the_range_of_floats():
     problem = fdt.Problem([[0, 1], [1, 0]], [[1 - tiny, tiny], [Fraction(1, 2)] * 2])
     best = fdt.restricted_bayes(problem, ["1/2", "1/2"], [tiny / 2, 1])
     assert best.value == (tiny / 2 + Fraction(3, 4)) / 2
+
+
+def test_a_chain_of_ties_is_mended_in_one_round(floats_alone):
+    # Neighbouring estimates differ only in states of little weight.
+    p = np.linspace(0, 1, 101)
+    problem = fdt.Problem(fdt.losses.tolerance(p, width=0.1), fdt.families.binomial(6, p))
+    mirror = fdt.constraints.symmetric(lambda x: 6 - x, lambda a: 1 - a)
+    best = fdt.minimax(problem, subject_to=mirror)
+    assert best.rule.matrix == pytest.approx(best.rule.matrix[::-1, ::-1], abs=1e-10)
+    whole = workloads.minimax_by_scipy(problem.loss, problem.likelihood, "highs-ds")
+    assert best.value == pytest.approx(whole, rel=1e-6)

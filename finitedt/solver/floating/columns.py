@@ -50,9 +50,21 @@ class Columns:
         self.key, self.chances = self.keys[x], point.rule[x, a]
         self.entries, self.costs = self._priced(x, a, self.key)
         self.terms = self.costs.terms
+        self._rivals = np.full(len(x), -1)
+        """The column against which each is priced, or -1 for the key."""
         self._compare_ties(point.rule.shape)
         self.signs = self.costs.signs(SOUGHT)
         self.is_wrong = (self.signs < 0) | ((self.signs > 0) & (self.chances > 0))
+
+    def against_keys(self, is_counted: Array) -> Extended:
+        """The costs with 0 for those not counted, and each summed along its rivals to the key."""
+        costs, rivals = self.costs.total * is_counted, self._rivals
+        while np.any(has_rival := rivals >= 0):
+            costs, rivals = (
+                costs + costs[rivals] * has_rival,
+                np.where(has_rival, rivals[rivals], -1),
+            )
+        return costs
 
     def _compare_ties(self, shape: tuple[int, ...]) -> None:
         """Price each column that ties with the key against the nearest action in use.
@@ -71,6 +83,9 @@ class Columns:
             order = costs.terms.argsort()
             nearest = order[np.unique(j[order], return_index=True)[1]]
             nearest = nearest[self.terms[j[nearest]] > costs.terms[nearest]]
+            places = np.full(shape, -1)
+            places[x, a] = np.arange(len(x))
+            self._rivals[j[nearest]] = places[x[j], rival][nearest]
             self.costs = Sums(
                 *(old.replaced(j[nearest], new[nearest]) for old, new in zip(self.costs, costs))
             )

@@ -123,10 +123,10 @@ class _Correction:
         self.dual = _or(_largest(*wrong, stakes), largest)
         self.rule = self._with_best(~is_seen)
 
-        reduced = (costs / self.dual).floats()
         # Side constraints chain columns together, and ties set to 0 would add up along a chain.
-        is_kept = (abs(reduced) < 1) & bool(step.program.sides)
-        reduced = np.where((step.columns.signs != 0) | is_kept, reduced, 0)
+        is_kept = (self.dual > abs(costs)) & bool(step.program.sides)
+        costs = step.columns.against_keys((step.columns.signs != 0) | is_kept)
+        reduced = (costs / step.masses / self.dual).floats()
         self.prices = (prices / self.dual).floats() * (step.room.signs(SOUGHT) != 0)
         # A column that is too dear to pay within the box is left out.
         is_live = is_seen & ((reduced < FAR) | (step.columns.chances > 0))
