@@ -18,7 +18,7 @@ from .arithmetic.numbers import NEAR_UNDERFLOW, SMALLEST, Array, dot, frozen, fu
 MAX_DENSE_ENTRIES = 200_000_000
 """The most entries (1.6 GB of floats) of a likelihood that is built on demand."""
 
-_SPARSE_ENTRIES, _SPARSE_SHARE = 10_000, 0.04
+_SPARSE_ENTRIES, SPARSE_SHARE = 10_000, 0.04
 """From this size, and up to this share of non-zeros, sparse products beat dense ones."""
 
 BLOCK = 2**20
@@ -67,7 +67,7 @@ class Dense:
         """A large float table that is nearly all zeros as a sparse matrix; otherwise `None`."""
         if is_exact(self.matrix) or self.matrix.size < _SPARSE_ENTRIES:
             return None
-        if np.count_nonzero(self._signed) > _SPARSE_SHARE * self.matrix.size:
+        if np.count_nonzero(self._signed) > SPARSE_SHARE * self.matrix.size:
             return None
         from scipy import sparse
 

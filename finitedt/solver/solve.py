@@ -69,10 +69,10 @@ def solve(
             return solve(program, rtol, watch, perturb=perturb, start=start)
     if program.barred is not None and not program.barred.any():
         program = replace(program, barred=None)
-    # Side constraints make pivoting slow, so floats solve even a small program, to rounding.
+    # Where pivoting is slow, floats solve even a small program, to rounding.
     task = _Task(
         program,
-        0 if program.sides and is_small(program) else rtol,
+        0 if _is_slow_to_pivot(program) and is_small(program) else rtol,
         watch,
         rtol if perturb else None,
         start,
@@ -93,13 +93,17 @@ def _methods_for(program: Program) -> Sequence[_Method]:
     has_reference = program.rows.reference is not None
     if program.exact:
         return [simplex_method]
-    if is_small(program) and not program.sides:
+    if is_small(program) and not _is_slow_to_pivot(program):
         # A witness needs no finishing, and a pivot takes time in proportion to the rows.
         return [witness_search] * (has_reference and program.shape[0] > FEW_ROWS) + [simplex_method]
     if not has_reference:
         return [row_and_column_generation, last_resort]
-    steps = [stepwise_improvement] * (program.shape[0] > FEW_ROWS)
-    return [witness_search, row_and_column_generation, *steps, last_resort]
+    return [witness_search, row_and_column_generation, stepwise_improvement, last_resort]
+
+
+def _is_slow_to_pivot(program: Program) -> bool:
+    """Each side constraint may take a pivot, and so may each weight that has two bounds."""
+    return bool(program.sides or np.count_nonzero(program.region.span) > FEW_ROWS)
 
 
 def is_small(program: Program) -> bool:

@@ -94,7 +94,7 @@ class Bracket:
         rounding = TIE * (upper.terms + lower.terms)
         if self.problem.experiment.kernel.underflows:
             rounding += SMALLEST * np.ptp(self.problem.finite_loss)
-        return upper.excess - lower.excess <= rtol * upper.excess + rounding
+        return upper.excess - lower.excess <= rtol * max(upper.excess, 0) + rounding
 
     def hear(self, weights: Extended, positive: Extended, rule: Array | None) -> None:
         """Measure a solver's attempt, unless that would slow the solver down."""

@@ -140,9 +140,10 @@ class Risks(Rows):
             np.unique(seen, return_inverse=True),
         )
         actions = np.unique(np.r_[taken, dropped])
-        joint = scaled_product(
-            weights[rows, None], self.kernel.extended(rows, observations)
-        ).T.copy()
+        chances = self.kernel.extended(rows, observations)
+        is_possible = chances.positive.any(axis=1)
+        rows, chances = rows[is_possible], chances[is_possible]
+        joint = scaled_product(weights[rows, None], chances).T.copy()
         loss = self.loss[np.ix_(rows, actions)].T.copy()
         gaps = loss[np.searchsorted(actions, taken)] - loss[np.searchsorted(actions, dropped)]
         joint = joint[place]
@@ -150,7 +151,8 @@ class Risks(Rows):
             np.einsum("ks,ks->k", joint, gaps),
             np.einsum("ks,ks->k", abs(joint), abs(gaps)),
         )
-        if len(lost := np.flatnonzero(_is_lost(terms, gaps))):
+        lost = np.flatnonzero(_is_lost(terms, gaps))
+        if len(lost := lost[(gaps[lost] * chances.positive.T[place[lost]]).any(axis=1)]):
             total[lost], terms[lost] = super().costs(
                 weights, seen[lost], taken[lost], dropped[lost]
             )
