@@ -246,3 +246,28 @@ def test_a_chain_of_ties_is_mended_in_one_round(floats_alone):
     assert best.rule.matrix == pytest.approx(best.rule.matrix[::-1, ::-1], abs=1e-10)
     whole = workloads.minimax_by_scipy(problem.loss, problem.likelihood, "highs-ds")
     assert best.value == pytest.approx(whole, rel=1e-6)
+
+
+@pytest.mark.parametrize("family", [zoo.taxis(30, 1, "window"), zoo.banded(60, 15, "window")])
+def test_ties_that_rounding_keeps_upsetting_get_their_witness_afterwards(family, floats_alone):
+    test_minimax_agrees_with_the_whole_program(family, floats_alone)
+
+
+def test_a_box_of_priors_on_many_states_is_not_pivoted(monkeypatch):
+    monkeypatch.delattr(solving, "simplex_method")
+    loss, likelihood = zoo.acceptance(947, 17)
+    prior = zoo.bump(len(loss))
+    best = fdt.minimax(fdt.Problem(loss, likelihood), priors=fdt.priors.box(prior / 2, 2 * prior))
+    assert best.value == pytest.approx(947, rel=1e-12) == best.lower
+
+
+def test_a_value_that_rounding_puts_under_the_floor():
+    loss, likelihood = zoo.acceptance(449, 85)
+    z = np.linspace(0, 1, len(loss))
+    priors = fdt.priors.linear([z, -(z**2)], [0.4, -0.1])
+    assert fdt.minimax(fdt.Problem(loss, likelihood), priors=priors).value == pytest.approx(449)
+
+
+def test_few_states_follow_a_domination_in_steps_too(floats_alone):
+    verdict = zoo.judge(fdt, zoo.proportion(326, 40, "window", 34))
+    assert not verdict and fdt.admissibility(verdict.problem, verdict.dominated_by)

@@ -44,6 +44,11 @@ _PRUNED_ROUNDS, _KEPT_PER_ROW = 30, 4
 _LEAP, _LEAPS = 1000, 4
 """Weights are running away if they grow by such a factor in more than so many rounds."""
 
+_WITNESS_ROUNDS = 10
+"""Rounding in heavy states can keep upsetting the ties among light ones. After so many rounds with
+no growth, or at the end, the rule is also offered without a witness, and the caller makes it
+admissible."""
+
 PATIENCE = 60
 """The most rounds in a row in which the working set does not grow. Each gains several digits."""
 
@@ -69,6 +74,8 @@ class Generation:
         last = None
         for last in self._rounds():
             yield last
+        if self.is_perturbed and not self.program.sides:
+            yield self.point.candidate(self.program)
         if last is not None and self.is_perturbed:
             _log.info("the perturbed weights bound too loosely; going on without the perturbation")
             self.is_perturbed, self.perturbation = False, self.perturbation * 0
@@ -98,6 +105,8 @@ class Generation:
                 columns[missed] |= tied[missed]
                 witness = weights if self.has_witness and program.can_witness(weights) else None
                 yield Candidate(moved_to(point.rule, choice, tied), point.multipliers, own, witness)
+            if self.is_perturbed and not program.sides and idle > _WITNESS_ROUNDS:
+                yield point.candidate(program)
             proof = point.extra * region.is_constraint
             if (
                 program.rows.reference is None
