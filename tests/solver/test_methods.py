@@ -98,10 +98,11 @@ def test_le_cams_example_needs_the_simplex_method(n, states, upto, log):
     assert first - second == pytest.approx(gap.value, abs=1e-9)
 
 
-def test_highs_starts_cold_when_its_basis_is_singular(log):
-    rates = np.arange(1.0, 16)
-    assert fdt.deficiency(zoo.binomial(40, rates / 40), zoo.poisson(rates, 40)).value > 0
-    assert "starting cold" in log.text
+def test_the_interior_point_method_takes_over_from_a_singular_basis(floats_alone, log):
+    problem, z = fdt.Problem(*zoo.banded(437, 3)), np.linspace(0, 1, 437)
+    best = fdt.minimax(problem, priors=fdt.priors.linear([z, -(z**2)], [0.4, -0.1]))
+    assert "simplex method broke down" in log.text
+    assert fdt.bayes(problem, best.prior).value == pytest.approx(best.value, rel=1e-7)
 
 
 def test_weights_are_found_again_when_the_perturbation_spoils_their_bound(floats_alone, log):
@@ -271,3 +272,20 @@ def test_a_value_that_rounding_puts_under_the_floor():
 def test_few_states_follow_a_domination_in_steps_too(floats_alone):
     verdict = zoo.judge(fdt, zoo.proportion(326, 40, "window", 34))
     assert not verdict and fdt.admissibility(verdict.problem, verdict.dominated_by)
+
+
+def test_a_banded_basis_is_factorised_stably(floats_alone):
+    problem, z = fdt.Problem(*zoo.banded(201, 3, "pinball")), np.linspace(0, 1, 201)
+    best = fdt.minimax(problem, priors=fdt.priors.linear([z, -(z**2)], [0.4, -0.1]))
+    worst = optimize.linprog(-best.risk, [z, -(z**2)], [0.4, -0.1], np.ones((1, 201)), [1])
+    assert fdt.bayes(problem, best.prior).value == pytest.approx(-worst.fun, rel=1e-6)
+
+
+@pytest.mark.parametrize(("n", "grid", "m", "alpha"), [(11, 21, 33, 1e-3), (19, 11, 26, 1e-6)])
+def test_a_row_that_the_box_broke_stays_mended(n, grid, m, alpha, floats_alone):
+    law, null, alternative = zoo.table_test(n, grid, "two_sided", m=m)
+    test = fdt.most_powerful_test(law, null, alternative, alpha)
+    p, q = test.null_prior @ law[null], test.alternative_prior @ law[alternative]
+    bound = test.threshold * alpha + np.maximum(q - test.threshold * p, 0).sum()
+    assert (law[null] @ test.reject).max() <= alpha * (1 + 1e-10)
+    assert (law[alternative] @ test.reject).min() == pytest.approx(bound, rel=1e-7)

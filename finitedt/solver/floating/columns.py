@@ -32,7 +32,8 @@ class Point:
     basic: tuple[Array, Array, Array] | None = None
     """The masks of the basic actions, the rows that are not tight, and the basic multipliers."""
     held_at: Extended | None = None
-    """The last round's unit of cost, if the box around the weights made it break a row."""
+    """The unit of cost when the box around the weights made a round break a row, until the round
+    after that row is mended."""
 
     def candidate(self, program: Program) -> Candidate:
         """The point as it stands."""

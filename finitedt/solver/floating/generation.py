@@ -16,7 +16,7 @@ from itertools import count
 import numpy as np
 
 from ...model.arithmetic.extended import Extended
-from ...model.arithmetic.numbers import Array
+from ...model.arithmetic.numbers import TIE, Array
 from ...model.kernels import SPARSE_SHARE
 from ..certificate import allowance, objective_size, refutes
 from ..errors import Infeasible
@@ -99,7 +99,7 @@ class Generation:
             columns = new_columns(point, regrets)
             rounded = moved_to(point.rule, best, regrets <= SCREEN)
             # A rule with no witness must be Bayes for weights that are optimal, not nearly so.
-            if (self.has_witness or not wrong.any()) and self._is_feasible(rounded, residuals):
+            if (self.has_witness or wrong.max() <= TIE) and self._is_feasible(rounded, residuals):
                 choice, tied = best_actions(program.rows, weights, program.barred)
                 missed = np.flatnonzero(((point.rule > 0) & ~tied).any(axis=1))
                 columns[missed] |= tied[missed]

@@ -27,6 +27,8 @@ _OPTIONS = {
     # The caller has scaled the program. HiGHS's own scaling would change what its tolerances mean.
     "simplex_scale_strategy": 0,
     "presolve": "off",
+    # The most stable factorisation. Along a band, errors would otherwise grow from row to row.
+    "factor_pivot_threshold": 0.5,
     # Devex pricing: steepest edges would cost a solve for every row at each warm start.
     "simplex_dual_edge_weight_strategy": 1,
 }
@@ -54,7 +56,8 @@ def minimize(
     """Minimise `cost @ x` with `matrix @ x` within `limits` and x within `bounds`.
 
     `matrix` is a CSC array. `basis` has masks of the columns and rows to start from, and need not
-    be a true basis. Returns the last vertex reached, or `None` if HiGHS broke down.
+    be a true basis. If the simplex method meets a singular basis, the interior-point method starts
+    afresh. Returns the last vertex reached, or `None` if both broke down.
     """
     solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     seconds = max(deadline - time.monotonic(), 1e-3)
@@ -86,27 +89,32 @@ def minimize(
         start.col_status = [(_LOWER, _BASIC, _UPPER)[i] for i in np.where(basis[0], 1, nearer)]
         start.row_status = [_BASIC if is_basic else _UPPER for is_basic in basis[1]]
         solver.setBasis(start)
-    if matrix.nnz * rows > _QUICK:
-        stopped = threading.Event()
-        solver.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(stopped.is_set()))
-        interruptibly(solver.run, stopped.set)
+    for method in "simplex", "ipm":
+        solver.setOptionValue("solver", method)
+        _run(solver, is_quick=matrix.nnz * rows <= _QUICK)
+        if time.monotonic() > deadline:
+            raise OutOfTime
+        solution = solver.getSolution()
+        point, duals = np.array(solution.col_value), np.array(solution.row_dual)
+        if solution.value_valid and solution.dual_valid and np.isfinite(np.r_[point, duals]).all():
+            break
+        logging.getLogger("finitedt").info("HiGHS's %s method broke down", method)
+        solver.clearSolver()
     else:
-        solver.run()
-    if time.monotonic() > deadline:
-        raise OutOfTime
-    solution = solver.getSolution()
-    point, duals = np.array(solution.col_value), np.array(solution.row_dual)
-    if not (
-        solution.value_valid and solution.dual_valid and np.isfinite(np.r_[point, duals]).all()
-    ):
-        if basis is None:
-            return None
-        logging.getLogger("finitedt").info(
-            "HiGHS could not go on from the last basis; starting cold"
-        )
-        return minimize(cost, matrix, limits, bounds, None, deadline)
+        return None
     end = solver.getBasis()
     basic = (
         np.array([s == _BASIC for s in part], bool) for part in (end.col_status, end.row_status)
     )
     return Vertex(point, duals, *basic)
+
+
+def _run(solver: Any, is_quick: bool) -> None:
+    if is_quick:
+        solver.run()
+        return
+    stopped = threading.Event()
+    for callback in solver.cbSimplexInterrupt, solver.cbIpmInterrupt:
+        callback.clear()
+        callback.subscribe(lambda event: event.interrupt(stopped.is_set()))
+    interruptibly(solver.run, stopped.set)

@@ -117,10 +117,12 @@ class _Correction:
         wrong = costs[step.columns.is_wrong & is_seen], prices[step.wrong_multipliers]
         # A residual too small to show in this round waits for a later one.
         stakes, largest = stakes[step.wrong_rows][misses > self.primal * SEEN], stakes.max()
-        if idle > _CYCLE and step.point.held_at is not None:
-            # A leap to the scale of the weights would hide the costs that pressed on the box.
-            stakes = stakes.minimum(step.point.held_at * (BOX / 100))
         self.dual = _or(_largest(*wrong, stakes), largest)
+        if idle > _CYCLE and step.point.held_at is not None:
+            # A leap to the scale of the weights would hide the costs that pressed on the box, and
+            # a return to the scale of those costs would break the same row again.
+            wider, own = step.point.held_at * (BOX / 100), _largest(*wrong)
+            self.dual = _or(own.maximum(wider.minimum(stakes.max().maximum(own * BOX))), largest)
         self.rule = self._with_best(~is_seen)
 
         # Side constraints chain columns together, and ties set to 0 would add up along a chain.
@@ -226,7 +228,7 @@ class _Correction:
         is_held = np.any(
             (is_over & (self.over == BOX)) | (is_under & (self.under == BOX) & (self.target == 0))
         )
-        held_at = self.dual if is_held else None
+        held_at = self.dual if is_held else point.held_at if step.wrong_rows.any() else None
         return Point(rule, multipliers, extra, is_full, rows, point.columns, basic, held_at)
 
     def _moved(self, changes: Array, is_basic: Array, is_loose: Array) -> tuple[Array, Array]:

@@ -77,8 +77,9 @@ class WitnessSearch:
             if gains.any() and is_harmless and not len(more):
                 yield None
                 used[priced.x[j], priced.a[j]] = True
-                if better := self._improved(rule, used, weights):
-                    rule, weights = better.rule, better.weights
+                if (better := self._improved(rule, used, weights)) is None:
+                    return
+                rule, weights = better.rule, better.weights
             fewest, idle = min(fewest, missed), 0 if missed < fewest or len(more) else idle + 1
             point = replace(point, rows=np.union1d(point.rows, more))
 
