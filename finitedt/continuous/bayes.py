@@ -163,7 +163,7 @@ def _least(
         dips[:, 1:-1] = (rises[:, 1:] + rises[:, :-1]) / 4
         lows = np.minimum(table[:, 1:], table[:, :-1]) - dips * np.diff(grid)
         seen, gap = np.nonzero(lows < table.min(axis=1, keepdims=True))
-        is_quadratic = all(isinstance(loss, ErrorLoss) for loss, *_ in posterior.terms)
+        is_quadratic = all(loss.is_piecewise_quadratic for loss, *_ in posterior.terms)
         found, values = (_vertex if is_quadratic else golden_section)(
             lambda v: posterior.at(seen, moved(base, v)) + charge(seen, v),
             grid[gap],

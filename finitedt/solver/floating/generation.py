@@ -70,11 +70,16 @@ class Generation:
         self.is_perturbed = cost is not None and bool(np.any(lower <= 0) and np.all(lower >= 0))
         self.has_witness = self.is_perturbed or bool(np.all(lower > 0))
 
+    @property
+    def _may_omit_witness(self) -> bool:
+        """Under side constraints the caller has no other way to an admissible rule."""
+        return self.is_perturbed and not self.program.sides
+
     def __iter__(self) -> Iterator[Candidate]:
         last = None
         for last in self._rounds():
             yield last
-        if self.is_perturbed and not self.program.sides:
+        if self._may_omit_witness:
             yield self.point.candidate(self.program)
         if last is not None and self.is_perturbed:
             _log.info("the perturbed weights bound too loosely; going on without the perturbation")
@@ -105,7 +110,7 @@ class Generation:
                 columns[missed] |= tied[missed]
                 witness = weights if self.has_witness and program.can_witness(weights) else None
                 yield Candidate(moved_to(point.rule, choice, tied), point.multipliers, own, witness)
-            if self.is_perturbed and not program.sides and idle > _WITNESS_ROUNDS:
+            if self._may_omit_witness and idle > _WITNESS_ROUNDS:
                 yield point.candidate(program)
             proof = point.extra * region.is_constraint
             if (
