@@ -151,7 +151,8 @@ class _Unbiased:
         limits, means = system.aimed_at(numbers)
         k, x = np.nonzero(both := np.r_[system.rows, -system.rows])
         size, near = (len(means), len(values)), _around(floats(means), floats(numbers))
-        rows = MeanConstraints(size, k, x, 0 * x, both[k, x], np.r_[limits, -limits], numbers, near)
+        limits, groups = np.r_[limits, -limits], np.tile(np.arange(len(limits)), 2)
+        rows = MeanConstraints(size, k, x, 0 * x, both[k, x], limits, numbers, near, groups=groups)
 
         def prices(weights: Array) -> Array:
             return np.asarray(system.prices(difference_of_halves(weights)) / like(span, weights))
@@ -173,7 +174,8 @@ class _SameActions:
         size = len(problem.observations), len(problem.actions)
         k, x = (np.repeat(places, size[1]) for places in np.nonzero(table))
         a, zeros = np.arange(len(x)) % size[1], full(len(table) * size[1], 0, table)
-        rows = SideConstraints(size, k * size[1] + a, x, a, table[k, x], zeros)
+        groups = np.arange(len(zeros)) // size[1]
+        rows = SideConstraints(size, k * size[1] + a, x, a, table[k, x], zeros, groups=groups)
 
         def prices(weights: Array) -> Array:
             by_pair = system.prices(weights.reshape(-1, size[1]))

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -150,6 +150,7 @@ class _Symmetric:
         x, a = np.nonzero((g != np.arange(len(g)))[:, None] | (h != np.arange(len(h))))
         # A permutation leads back to its start, so inequalities along it force equality.
         rows, ones = _compared(SideConstraints, problem, (g[x], h[a]), (x, a))
+        rows = replace(rows, groups=_cycles(x * len(h) + a, g[x] * len(h) + h[a]))
 
         def prices(weights: Array) -> Array:
             table = full((len(g), len(h)), 0, weights)
@@ -157,6 +158,15 @@ class _Symmetric:
             return table
 
         return Block(rows, ones, prices)
+
+
+def _cycles(points: Array, images: Array) -> Array:
+    """A number from 0 for the cycle of each point that a permutation moves. Points are in order."""
+    from scipy.sparse import csgraph, csr_array
+
+    count = len(points)
+    steps = np.ones(count), (np.arange(count), np.searchsorted(points, images))
+    return np.asarray(csgraph.connected_components(csr_array(steps, (count, count)))[1])
 
 
 def _compared(

@@ -57,7 +57,8 @@ class _Linear:
         if self.equal:
             k, cells = np.r_[k, k + count], np.r_[cells, cells]
             values, limits = np.r_[values, -values], np.r_[limits, -limits]
-        rows = SideConstraints(size, k, *np.divmod(cells, size[1]), values, limits)
+        groups = np.tile(np.arange(count), 2) if self.equal else None
+        rows = SideConstraints(size, k, *np.divmod(cells, size[1]), values, limits, groups=groups)
         return Block(rows, 0 * limits, difference_of_halves if self.equal else np.copy)
 
     def _entries(self, problem: Problem, width: int) -> tuple[int, Array, Array, Array]:

@@ -59,7 +59,7 @@ def solve(
     """An optimal solution: exact, or to rounding for a small float program, or else to `rtol`.
 
     If it has a witness, no rule that meets the side constraints dominates it.
-    Without `perturb`, a large float program gets no witness, and its rule is Bayes for the optimal
+    Without `perturb`, no witness is sought, and the rule is Bayes for the optimal
     weights themselves. `start` is a float solution of a similar program, perhaps with fewer rows.
 
     Raises `Infeasible`, `Unbounded` or `OutOfTime`.
@@ -169,6 +169,8 @@ def simplex_method(task: _Task) -> Iterator[Candidate]:
     values = simplex.run()
     if program.rows.reference is not None:
         yield from verdicts(simplex, values)
+    elif task.perturbation is None:
+        yield simplex.candidate(values)
     else:
         yield with_witness(simplex, values)
 

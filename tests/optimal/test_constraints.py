@@ -137,6 +137,22 @@ def test_small_problems_agree_with_the_whole_program(seed):
         solve_and_check(problem, seed)
 
 
+def test_the_two_sides_of_an_equality_do_not_blur_the_witness():
+    problem = fdt.Problem([[0.0, 3, 0], [3, 2, 1]], [[0.5, 0, 0.5], [0.25, 0.5, 0.25]])
+    A = np.array([[[2, 0, -1], [1, -2, 0], [-2, 0, 0]], [[0, -2, 1], [-2, 2, 2], [-2, 1, 1]]])
+    other, b = fdt.Problem([[3, 1, 0], [4, 2, 0]], problem.likelihood[::-1]), np.r_[7 / 12, -2 / 3]
+    risks, caps = other.likelihood[:, :, None] * other.loss[:, None], np.r_[23 / 12, 2.9]
+    made = [constraints.linear(A, b, equal=True), constraints.risk_at_most(other, caps)]
+    best = fdt.minimax(problem, subject_to=made)
+    check_result(problem, best, best.prior, [(A, b, True), (risks, caps, False)], best.value)
+
+
+def test_one_action_and_no_data_can_be_constrained():
+    for problem in both_kinds([[1], [2]]):
+        best = fdt.minimax(problem, subject_to=constraints.risk_at_most(problem, 2))
+        assert best.value == 2 and np.all(best.witness > 0)
+
+
 @pytest.mark.parametrize("seed", range(14))
 def test_large_problems_agree_with_the_whole_program(seed):
     rng = np.random.default_rng(seed)

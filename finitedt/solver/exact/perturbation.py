@@ -19,8 +19,6 @@ _DOUBLINGS = 12
 def with_witness(simplex: Simplex, values: Change) -> Candidate:
     """From an optimal vertex, an optimal one with a witness, or else the same one without."""
     program, found = simplex.program, simplex.candidate(values)
-    if program.shape[1:] == (1, 1) or np.any(program.region.lower < 0):
-        return found
     # Among float ties, a gain in a light state is lost in the rounding of the heavy ones. With no
     # side constraints, the caller has a surer way to a witness.
     is_doubtful = bool(simplex.noise) and not program.sides

@@ -222,6 +222,7 @@ class _Correction:
         is_full, span = point.is_full.copy(), region.span[rows]
         is_full[rows] = ~region.is_hard[rows] & ((is_over & (self.over < BOX)) | (extra > span))
         extra = point.extra.replaced(rows, extra.where(~is_full[rows], span))
+        extra = step.program.rows.netted(extra)
         multipliers = _sum(point.multipliers, steps, self.primal / step.sizes)
         multipliers = multipliers * (region.equal | multipliers.positive)
         basic = actions, loose, basic_multipliers

@@ -119,6 +119,14 @@ class Rows(ABC):
         """
         return columns
 
+    def netted(self, weights: Extended) -> Extended:
+        """The least weights that price every rule as these do, none of them negative.
+
+        A weight common to the two sides of an equality cancels. It would still count among the
+        terms of each sum, and so would make real differences look like ties.
+        """
+        return weights
+
     def touched(self, columns: Array) -> Array:
         """The mask of the sparse rows that a rule on these actions can change."""
         return np.zeros(self.shape[0], dtype=bool)

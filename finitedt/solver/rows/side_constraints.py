@@ -1,6 +1,6 @@
 """Sparse linear constraints on the rule itself."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,6 +22,9 @@ class SideConstraints(Rows):
     actions: Array
     values: Array
     limits: Array
+    groups: Array | None = field(default=None, kw_only=True)
+    """If the rows stand for equalities, a number from 0 for each. Those with the same number add up
+    to 0 under every rule, so none can be at most 0 unless all are 0."""
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -76,6 +79,13 @@ class SideConstraints(Rows):
         is_tied, columns = np.isin(rows, rows[columns[x, a]]), columns.copy()
         columns[x[is_tied], a[is_tied]] = True
         return columns
+
+    def netted(self, weights: Extended) -> Extended:
+        if self.groups is None:
+            return weights
+        order = weights.argsort()
+        least = order[np.unique(self.groups[order], return_index=True)[1]]
+        return weights - weights[least[self.groups]]
 
     def touched(self, columns: Array) -> Array:
         count, most = self._variables(1 * columns), columns.sum(axis=1, keepdims=True)

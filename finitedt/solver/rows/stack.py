@@ -82,6 +82,10 @@ class Stack(Rows):
                 return columns
             columns = wider
 
+    def netted(self, weights: Extended) -> Extended:
+        bounds = zip(self.blocks, self._ends, self._ends[1:])
+        return Extended.concatenate([block.netted(weights[i:j]) for block, i, j in bounds])
+
     def touched(self, columns: Array) -> Array:
         return np.concatenate([block.touched(columns) for block in self.blocks])
 
