@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..model.arithmetic.numbers import TIE, Array, fractions, is_exact
-from .arithmetic import in_range, unit
+from ..model.arithmetic.numbers import TIE, Array, fractions, is_exact, normalised
+from ..model.arithmetic.working import in_range
 
 T = TypeVar("T")
 
@@ -78,7 +78,7 @@ class Summands:
 
     def in_numbers(self, likelihood: Array, loss: Array) -> "Summands":
         """The same in working numbers, each polytope rescaled, which changes no face."""
-        return replace(self, likelihood=unit(likelihood, axis=0), loss=loss)
+        return replace(self, likelihood=normalised(likelihood, axis=0), loss=loss)
 
     def in_fractions(self) -> "Summands":
         """The same, to the last bit."""

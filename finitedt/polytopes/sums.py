@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from ..model.arithmetic.numbers import Array, above_least, frozen, is_exact, scaled
-from .arithmetic import batches, plain, working
+from ..model.arithmetic.working import plain, working
+from .batches import batches
 from .cells.overlay import overlay, sample_overlay, suits_overlay
 from .limits import MAX_VERTICES, check_size, may_exceed
 from .pivots.search import every_rule, sample_search, search

@@ -1,7 +1,7 @@
 """The solver's tolerances, and the sizes that choose its methods.
 
-All tolerances are relative. The one definition of a tie is in `model/numbers.py`: a float sum is
-a tie if it is under `TIE` of the sum of its absolute terms.
+All tolerances are relative. The one definition of a tie is in `model/arithmetic/numbers.py`: a
+float sum is a tie if it is under `TIE` of the sum of its absolute terms.
 """
 
 from ..model.arithmetic.numbers import TIE

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from finitedt import polytopes
-from finitedt.polytopes import arithmetic
+from finitedt.polytopes import batches
 from finitedt.polytopes.summands import Summands
 from finitedt.polytopes.sums import lower_vertices
 
@@ -47,7 +47,7 @@ def test_floats_lose_no_vertex_of_the_problem_in_integers(size):
 @pytest.mark.parametrize("size", [(3, 12, 3), (7, 4, 3)])
 def test_the_batch_size_does_not_matter(size, monkeypatch):
     expected = keys(*generic(*size))
-    monkeypatch.setattr(arithmetic, "BATCH", 100)
+    monkeypatch.setattr(batches, "BATCH", 100)
     assert keys(*generic(*size)) == expected
 
 

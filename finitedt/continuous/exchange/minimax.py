@@ -124,7 +124,7 @@ class Exchange:
             if self.upper is None:
                 raise OutOfTime
             self._search_thoroughly()
-            upper = self._without_dust(self.upper)
+            upper = self._without_tiny_chances(self.upper)
             return upper, self._with_few_atoms(upper.value)
 
     def _is_done(self) -> bool:
@@ -197,7 +197,7 @@ class Exchange:
                 )
         return breach
 
-    def _without_dust(self, upper: Upper) -> Upper:
+    def _without_tiny_chances(self, upper: Upper) -> Upper:
         """The rule without a central solution's slight probabilities, if the gap allows."""
         matrix = upper.rule.matrix
         for least in (

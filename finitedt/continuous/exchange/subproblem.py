@@ -133,11 +133,11 @@ class Subproblem:
         is_as_good = spread.value - few.value <= rtol / 4 * (spread.value - self.floor)
         return self._estimator(estimates.values[:, None]), few if is_as_good else spread
 
-    def by_chances(self, tolerance: float, spread: float, dust: float) -> tuple[Rule, Lower]:
+    def by_chances(self, tolerance: float, spread: float, cutoff: float) -> tuple[Rule, Lower]:
         """By the interior-point method, on the states and actions that lately came near.
 
         `spread` is a weight on all the mesh, which keeps the rule sensible far from those states.
-        Probabilities under `dust` become 0.
+        Probabilities under `cutoff` become 0.
         """
         assert self.last is not None
         problem, (last, prior) = self.problem, self.last
@@ -148,7 +148,7 @@ class Subproblem:
         if len(self.watched):
             risks[self.watched[prior.weights > _SLIGHT * prior.weights.mean()]] = np.inf
         self.watched = np.flatnonzero(is_near)[np.argsort(-risks[is_near])[:_MOST_STATES]]
-        states, columns = self.states[self.watched], self._columns(last, prior, dust)
+        states, columns = self.states[self.watched], self._columns(last, prior, cutoff)
         kernel, loss = (
             problem.experiment.at(states).kernel,
             problem.table(states, self.actions) - self.floor,
@@ -159,17 +159,17 @@ class Subproblem:
         effects += spread * self._weighted(self.even)[0][x, a]
         chances = Chances(effects, x, (kernel.expect(matrix) * loss).sum(axis=1))
         prior = Prior(problem, states, minimize_worst(chances, 0, tolerance))
-        matrix[x, a] = chances.chances * (chances.chances > dust)
+        matrix[x, a] = chances.chances * (chances.chances > cutoff)
         estimates = [] if self.box is None else [best_estimates([prior])[0]]
         return self._kept(shares(matrix, axis=1), prior, estimates), Lower.of(prior)
 
-    def _columns(self, last: Rule, prior: Prior, dust: float) -> Array:
+    def _columns(self, last: Rule, prior: Prior, cutoff: float) -> Array:
         """The actions in use, and those of least posterior regret where the prior has some mass."""
         costs, marginal = self._weighted(prior)
         columns, labels = np.zeros(costs.shape, dtype=bool), self.problem.loss.labels(self.actions)
         is_used = (last.matrix > _SLIGHT) | (last.matrix == last.matrix.max(axis=1, keepdims=True))
         columns[:, locate(last.action_labels, labels, "rule", "action")] = is_used
-        seen = np.flatnonzero(marginal > dust / 100)
+        seen = np.flatnonzero(marginal > cutoff / 100)
         regrets = above_least(costs[seen]) / (marginal[seen, None] + NEAR_UNDERFLOW)
         x, a = np.divmod(np.argsort(regrets, axis=None)[: len(seen) + _MOST_ACTIONS], len(labels))
         columns[seen[x], a] = True

@@ -87,8 +87,8 @@ class Weights:
     def at(self, counts: Array) -> Array:
         """`[state, place]` for counts `[place, observation]`, fit for comparing decisions."""
         digits, exponents = self._product(counts)
-        faint = np.flatnonzero(((exponents < -_WIDEST_GAP) & (digits != 0)).any(axis=0))
-        exponents[:, faint] = _closed_up(exponents[:, faint])
+        tiny = np.flatnonzero(((exponents < -_WIDEST_GAP) & (digits != 0)).any(axis=0))
+        exponents[:, tiny] = _closed_up(exponents[:, tiny])
         return _joined(digits, exponents)
 
     def posterior(self, counts: Array) -> Array:
@@ -120,7 +120,7 @@ def _whole(values: Extended) -> Extended:
 
 
 def _closed_up(exponents: Array) -> Array:
-    """The exponents with wide gaps narrowed, so that faint states can still settle a tie."""
+    """The exponents with wide gaps narrowed, so that unlikely states can still settle a tie."""
     order = np.argsort(-exponents, axis=0)
     gaps = np.diff(np.take_along_axis(exponents, order, axis=0), axis=0, prepend=0)
     closed = np.empty_like(exponents)

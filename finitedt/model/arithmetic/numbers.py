@@ -1,10 +1,13 @@
 """The two kinds of number: float64 arrays, and object arrays of fractions.
 
 An array's dtype is its kind, and this module has the operations that differ between them. The one
-float that an exact array may hold is infinity.
+float that an exact array may hold is infinity. Inside an algorithm an object array may also hold
+faster rationals or longer decimals (`working.py`), and the same operations serve for those.
 """
 
 import math
+from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -40,14 +43,29 @@ def is_exact(values: Array) -> bool:
     return bool(values.dtype == object)
 
 
+def is_decimal(values: Array) -> bool:
+    """Whether the array holds decimals, which stand in for floats whose range is too short."""
+    return values.size > 0 and isinstance(values.flat[0], Decimal)
+
+
+def is_rounded(values: Array) -> bool:
+    """Whether the array holds floats or decimals, which tie within a tolerance."""
+    return values.dtype != object or is_decimal(values)
+
+
 def tolerance(values: Array) -> float:
     """The share of its terms under which a sum of this kind is a tie."""
-    return 0 if is_exact(values) else TIE
+    return TIE if is_rounded(values) else 0
+
+
+def each(convert: Callable[[Any], Any], values: Any) -> Array:
+    """An object array of a function's values."""
+    return np.asarray(np.frompyfunc(convert, 1, 1)(values), dtype=object)
 
 
 def fractions(values: Any) -> Array:
     """The same numbers as fractions, to the last bit."""
-    return np.asarray(np.frompyfunc(_fraction, 1, 1)(values), dtype=object)
+    return each(_fraction, values)
 
 
 def _fraction(value: Any) -> Number:
@@ -63,7 +81,11 @@ def floats(values: Any) -> Array:
 
 def like(values: Any, model: Array) -> Array:
     """`values` in the kind of number that `model` holds."""
-    return fractions(values) if is_exact(model) else floats(values)
+    if not is_exact(model):
+        return floats(values)
+    if not model.size or isinstance(first := model.flat[0], Fraction | int | float):
+        return fractions(values)
+    return each(lambda v: type(first)(v.numerator) / v.denominator, fractions(values))
 
 
 def full(shape: int | tuple[int, ...], value: Number, model: Array) -> Array:
@@ -87,10 +109,20 @@ def infinite(values: Array) -> Array:
     return np.asarray(values == math.inf, dtype=bool)
 
 
-def sign(total: Array, terms: Array) -> Array:
+def sign(total: Array, terms: Any) -> Array:
     """The sign of each sum, with 0 for a tie. `terms` is the sum of its absolute terms."""
-    margin = tolerance(total) * terms
-    return np.asarray(total > margin, dtype=np.int8) - np.asarray(total < -margin, dtype=np.int8)
+    if is_rounded(total):
+        # The margin itself could underflow. A product that overflows still compares rightly.
+        with np.errstate(over="ignore"):
+            total = total * round(1 / TIE)
+    else:
+        terms = 0
+    return np.asarray(total > terms, dtype=np.int8) - np.asarray(total < -terms, dtype=np.int8)
+
+
+def sign_of_sum(terms: Array, axis: int) -> Array:
+    """The signs of the sums along `axis`, with 0 for a tie."""
+    return sign(terms.sum(axis=axis), abs(terms).sum(axis=axis))
 
 
 def shares(values: Array, axis: int | None = None) -> Array:
@@ -104,10 +136,15 @@ def above_least(table: Array) -> Array:
     return np.asarray(table - table.min(axis=1, keepdims=True))
 
 
+def normalised(values: Array, axis: int | None = None) -> Array:
+    """The values over the largest of their sizes along `axis`."""
+    size = abs(values).max(axis=axis, keepdims=True, initial=0)
+    return np.asarray(values / np.where(size == 0, 1, size))
+
+
 def scaled(values: Array, axis: int | None = None) -> Array:
     """Floats proportional to the values along `axis`, the largest of size 1."""
-    size = abs(values).max(axis=axis, keepdims=True, initial=0)
-    return floats(values / np.where(size == 0, 1, size))
+    return floats(normalised(values, axis))
 
 
 def starts(sizes: Array) -> Array:

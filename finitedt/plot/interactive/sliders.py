@@ -73,7 +73,7 @@ def literal(text: str) -> str:
 
 
 def reading(widget: Any) -> Any:
-    """A control's value, without the dust that a browser's steps leave on a float."""
+    """A control's value, without the rounding that a browser's steps leave on a float."""
     is_stepped = isinstance(widget, widgets().FloatSlider)
     return float(f"{widget.value:.15g}") if is_stepped else widget.value
 

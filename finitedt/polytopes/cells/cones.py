@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...model.arithmetic.numbers import Array, floats, runs, starts
-from ..arithmetic import alike, batches, signs, unit
+from ...model.arithmetic.numbers import Array, floats, like, normalised, runs, sign, starts
+from ..batches import batches
 from ..limits import refuse
 
 _THIN = 1e-7
@@ -39,7 +39,7 @@ class Cones:
         on_wall = np.c_[~np.eye(size, dtype=bool), np.zeros((size, -size % 64), dtype=bool)]
         tight = np.packbits(on_wall, axis=1, bitorder="little").view("<u8").T
         sizes = np.full(count, size)
-        return cls(alike(rays, model), np.tile(tight, count), sizes, sizes)
+        return cls(like(rays, model), np.tile(tight, count), sizes, sizes)
 
     @classmethod
     def join(cls, parts: Sequence["Cones"]) -> "Cones":
@@ -104,7 +104,7 @@ class Cones:
         order = np.argsort(owner, kind="stable")
         order = np.concatenate([kept, len(sides) + np.arange(len(outer))])[order]
         return Cones(
-            np.concatenate([self.rays, unit(rays, axis=0)], axis=1).take(order, 1),
+            np.concatenate([self.rays, normalised(rays, axis=0)], axis=1).take(order, 1),
             np.concatenate([tight, fresh], axis=1).take(order, 1),
             np.bincount(owner, minlength=len(cut)),
             walls,
@@ -129,16 +129,16 @@ class Cones:
         enough = np.flatnonzero(_bits(common) >= size - 2)
         pairs, common = pairs.take(enough, 1), common.take(enough, 1)
         # A ray on only size - 1 walls has an edge along any size - 2 of them.
-        doubtful = np.flatnonzero((_bits(self.tight) >= size)[pairs].all(axis=0))
-        if not len(doubtful):
+        degenerate = np.flatnonzero((_bits(self.tight) >= size)[pairs].all(axis=0))
+        if not len(degenerate):
             return pairs
         adjacent = np.ones(len(enough), dtype=bool)
-        cone = self.owner[pairs[0, doubtful]]
+        cone = self.owner[pairs[0, degenerate]]
         for part in batches(self.sizes[cone]):
             run, third = runs(self.first[cone[part]], self.sizes[cone[part]])
-            shared = common.take(doubtful[part][run], 1)
+            shared = common.take(degenerate[part][run], 1)
             on_all = (self.tight.take(third, 1) & shared == shared).all(axis=0)
-            adjacent[doubtful[part]] = np.bincount(run[on_all]) == 2
+            adjacent[degenerate[part]] = np.bincount(run[on_all]) == 2
         return pairs[:, adjacent]
 
 
@@ -160,14 +160,14 @@ def corners(normals: Array, terms: Array, limit: int, model: Array) -> tuple[Arr
     pending = np.random.default_rng(0).permutation(len(normals))
     while len(pending):
         heights = _products(normals[pending], cone.rays)
-        sides = signs(heights, _products(terms[pending], cone.rays))
+        sides = sign(heights, _products(terms[pending], cone.rays))
         cutting = np.flatnonzero((sides < 0).any(axis=1))
         if len(cutting):
             cone = cone.clip(heights[cutting[0]], sides[cutting[0]])
         if cone.sizes[0] > limit:
             refuse(limit, "corners")
         pending = pending[cutting[1:]]
-    return cone.rays, signs(_products(normals, cone.rays), _products(terms, cone.rays)) <= 0
+    return cone.rays, sign(_products(normals, cone.rays), _products(terms, cone.rays)) <= 0
 
 
 def _products(left: Array, right: Array) -> Array:

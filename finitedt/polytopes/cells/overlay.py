@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...model.arithmetic.numbers import Array
+from ...model.arithmetic.numbers import Array, is_rounded
 from ...model.progress import Progress
-from ..arithmetic import BATCH, batches, is_rounded
+from ..batches import BATCH, batches
 from ..limits import MAX_STATES, resampled
 from ..pivots.search import rule_systems
 from ..summands import Summands

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...model.arithmetic.numbers import Array, above_least, runs, starts
-from ..arithmetic import is_rounded, signs
+from ...model.arithmetic.numbers import Array, above_least, is_rounded, runs, sign, starts
 from ..summands import Summands
 from ..tree import TreeBuilder
 from .cones import Cones
@@ -171,7 +170,7 @@ def _compare(
         total += term
         if is_rounded(loss):
             terms += np.abs(term, out=term)
-    return total, signs(total, terms)
+    return total, sign(total, terms)
 
 
 def _unbeaten(summands: Summands, rays: Array, x: Array, action: Array) -> Array:

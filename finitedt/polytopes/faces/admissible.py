@@ -9,10 +9,10 @@ import numpy as np
 
 from ...model.arithmetic.extended import scaled_product
 from ...model.arithmetic.numbers import NEGLIGIBLE, Array, is_exact, like, scaled
+from ...model.arithmetic.working import plain
 from ...model.progress import Progress
-from ..arithmetic import plain
 from ..cells.overlay import suits_overlay
-from ..pivots.stochastic import for_pivoting
+from ..pivots.precision import for_pivoting
 from ..summands import Summands
 from ..sums import Vertices
 from .masks import admissible_masks

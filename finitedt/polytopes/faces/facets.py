@@ -4,14 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from ...model.arithmetic.numbers import Array, like
+from ...model.arithmetic.numbers import Array, is_decimal, like, normalised, sign
+from ...model.arithmetic.stochastic import uncertainty
+from ...model.arithmetic.working import exactly, plain
 from ...model.progress import Progress
 from ...solver.errors import SolverError
-from ..arithmetic import exactly, is_decimal, plain, signs, unit
 from ..cells.cones import corners
 from ..cells.overlay import suits_overlay
 from ..limits import UNDECIDED, refuse
-from ..pivots.stochastic import for_pivoting, perturbed_edges, uncertainty
+from ..pivots.precision import for_pivoting, perturbed_edges
 from ..pivots.tableau import Tableaux
 from ..summands import Summands
 from ..sums import Vertices
@@ -35,7 +36,7 @@ def facets(vertices: Vertices, states: Array) -> list[tuple[Array, Array]]:
     members = [own for own, larger in zip(members, supersets(members)) if not larger]
     normals = like(np.zeros((len(members), vertices.risks.shape[1]), dtype=int), vertices.risks)
     for normal, own in zip(normals, members):
-        normal[states] = 0 - like(unit(plain(found[own])), normal)
+        normal[states] = 0 - like(normalised(plain(found[own]), axis=-1), normal)
     return list(zip(normals, map(np.array, members)))
 
 
@@ -67,7 +68,7 @@ def _facets_at(summands: Summands, vertex: int, rule: Array, limit: int) -> list
     rays, on_wall = corners(values[rows >= states], terms[rows >= states], limit, values)
     normals = values[np.argsort(rows)[:states]] @ rays
     if not is_decimal(normals):
-        normals[signs(normals, terms[np.argsort(rows)[:states]] @ rays) == 0] *= 0
+        normals[sign(normals, terms[np.argsort(rows)[:states]] @ rays) == 0] *= 0
     ties = np.c_[x, rule[x], others][np.r_[columns, rows[rows >= states]] - states]
     return [
         FaceView(vertex, frozenset(map(tuple, ties[tight].tolist())), normal)

@@ -6,11 +6,11 @@ the first of them; or keeps the first and drops the second; and so on.
 
 import numpy as np
 
-from ...model.arithmetic.numbers import Array
+from ...model.arithmetic.numbers import Array, is_decimal, sign_of_sum
+from ...model.arithmetic.working import exactly
 from ...model.progress import Progress
-from ..arithmetic import exactly, is_decimal, sum_signs
 from ..limits import refuse
-from ..pivots.stochastic import perturbed_edges
+from ..pivots.precision import perturbed_edges
 from ..pivots.tableau import SOLVED, Tableaux
 from ..summands import Summands, distinct_rows
 
@@ -97,15 +97,15 @@ def _conflicts(summands: Summands, masks: Array, kept: Array) -> Array:
     x, better, worse = np.r_[at, at], np.c_[rules[:, at], others], np.c_[others, rules[:, at]]
     asked = masks[np.arange(len(masks))[:, None], x, better].astype(int)
     forms = perturbed_edges(summands, x, better, worse) * asked[:, None, :, None]
-    used, doubtful = np.zeros(better.shape, dtype=bool), np.zeros(len(masks), dtype=bool)
+    used, unproved = np.zeros(better.shape, dtype=bool), np.zeros(len(masks), dtype=bool)
     # Rows are taken in turn, and an early one can hide a light state's weight from later ones.
     for first in np.unique(x)[: _ORDERS if is_decimal(forms) else 1]:
         order = np.argsort((x - first) % masks.shape[1], kind="stable")
         if len(left := np.flatnonzero(~used.any(axis=1))):
-            used[left[:, None], order], unsure = _refutations(forms[left][:, :, order])
-            doubtful[left] |= unsure
-    if (doubtful := doubtful & ~used.any(axis=1)).any():
-        used[doubtful], _ = _refutations(exactly(forms[doubtful, :1]))
+            used[left[:, None], order], is_open = _refutations(forms[left][:, :, order])
+            unproved[left] |= is_open
+    if (unproved := unproved & ~used.any(axis=1)).any():
+        used[unproved], _ = _refutations(exactly(forms[unproved, :1]))
     conflict = np.zeros_like(masks)
     node, form = np.nonzero(used)
     conflict[node, x[form], better[node, form]] = True
@@ -122,7 +122,7 @@ def _refutations(forms: Array) -> tuple[Array, Array]:
     used = np.zeros((len(forms), forms.shape[2]), dtype=bool)
     if (failed := rows >= 0).any():
         weights = tableaux.take(failed).multipliers(rows[failed])
-        sides = sum_signs(forms[failed, 0] * weights[:, :, None], axis=1)
+        sides = sign_of_sum(forms[failed, 0] * weights[:, :, None], axis=1)
         proved = (sides <= 0).all(axis=1) & (sides < 0).any(axis=1)
         used[failed] = (weights > 0) & np.reshape(proved, (-1, 1))
     return used, (rows != SOLVED) & ~used.any(axis=1)

@@ -5,8 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from ...model.arithmetic.numbers import Array, above_least, fractions, is_exact, scaled
-from ..arithmetic import alike, is_rounded, plain
+from ...model.arithmetic.numbers import (
+    Array,
+    above_least,
+    fractions,
+    is_exact,
+    is_rounded,
+    like,
+    scaled,
+)
+from ...model.arithmetic.working import plain
 from ..cells.cones import corners
 from ..cells.overlay import suits_overlay
 from ..pivots.tableau import SOLVED, Tableaux
@@ -74,4 +82,4 @@ def some_vertices(summands: Summands) -> Iterator[tuple[Array, Array]]:
 
 def _wins(rule: Array, weights: Array, summands: Summands) -> bool:
     forms = _with_margin(summands, rule, _MARGINS[1] if is_rounded(summands.loss) else None)
-    return bool((forms @ alike(weights, summands.loss) > 0).all())
+    return bool((forms @ like(weights, summands.loss) > 0).all())

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...model.arithmetic.numbers import Array, above_least
 from ...model.progress import Progress
-from ..arithmetic import BATCH, batches
+from ..batches import BATCH, batches
 from ..limits import refuse, resampled
 from ..summands import Summands
 from ..tree import TreeBuilder

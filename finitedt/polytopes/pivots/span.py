@@ -4,7 +4,7 @@ import numpy as np
 
 from ...model.arithmetic.numbers import Array
 from ..summands import Summands
-from .stochastic import for_pivoting, perturbed_edges
+from .precision import for_pivoting, perturbed_edges
 from .tableau import Tableaux
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.arithmetic.numbers import TIE, Array
-from ..arithmetic import exactly, is_rounded, sum_signs
-from .stochastic import copy_count, perturbed
+from ...model.arithmetic.numbers import TIE, Array, is_rounded, sign_of_sum
+from ...model.arithmetic.stochastic import COPIES, perturbed
+from ...model.arithmetic.working import exactly
 from .tableau import SOLVED, Tableaux
 
 _RETRIES = 4
@@ -35,7 +35,7 @@ class Systems:
     def blank(cls, loss: Array, *, signed: bool) -> "Systems":
         """One system with no form yet, with the states and the working numbers of a loss."""
         points = np.zeros((1, len(loss)), dtype=loss.dtype)
-        forms = np.zeros((1, copy_count(loss), 0, len(loss)), dtype=loss.dtype)
+        forms = np.zeros((1, 1 + COPIES * is_rounded(loss), 0, len(loss)), dtype=loss.dtype)
         return cls(forms[:, 0], Tableaux.of(forms, signed=signed), points)
 
     def take(self, chosen: Array) -> "Systems":
@@ -87,14 +87,14 @@ class Systems:
             solved[fresh] = self._holds(fresh)
         if refuted.any():
             weights = self.tableaux.take(refuted).multipliers(rows[refuted])
-            sides = sum_signs(self.forms[refuted] * weights[:, :, None], axis=1)
+            sides = sign_of_sum(self.forms[refuted] * weights[:, :, None], axis=1)
             sides = abs(sides) if self.tableaux.free else sides
             refuted[refuted] = (sides <= 0).all(axis=1) & (weights > 0).any(axis=1)
         return solved, solved | refuted
 
     def _holds(self, chosen: Array | slice) -> Array:
         points = self.points[chosen]
-        sides = sum_signs(self.forms[chosen] * points[:, None], axis=2)
+        sides = sign_of_sum(self.forms[chosen] * points[:, None], axis=2)
         return np.asarray(
             (sides > 0).all(axis=1) & (points[:, self.tableaux.free :] > 0).all(axis=1)
         )

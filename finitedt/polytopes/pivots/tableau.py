@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.arithmetic.numbers import Array
-from ..arithmetic import alike, is_rounded, signs
-from .stochastic import drop_residue, perturbed, uncertainty
+from ...model.arithmetic.numbers import Array, is_rounded, like, sign
+from ...model.arithmetic.stochastic import drop_residue, perturbed, uncertainty
 
 SOLVED, STUCK = -1, -2
 
@@ -64,7 +63,7 @@ class Tableaux:
 
     def signs(self) -> Array:
         """`[tableau, row, column]`, with 0 for a tie."""
-        return signs(self.values[:, 0], uncertainty(self.values))
+        return sign(self.values[:, 0], uncertainty(self.values))
 
     def pivot(self, row: Array, column: Array) -> None:
         """Exchange one row and one column in each tableau."""
@@ -86,7 +85,7 @@ class Tableaux:
         while True:
             free = (self.rows[0, :, None] >= states) & (self.columns[0] < states)
             sizes, terms = abs(self.values[0, 0]), uncertainty(self.values)[0]
-            row, column = np.nonzero(free & (signs(sizes, terms) != 0))
+            row, column = np.nonzero(free & (sign(sizes, terms) != 0))
             if not len(row):
                 return
             sizes = sizes[row, column]
@@ -136,7 +135,7 @@ class Tableaux:
     def points(self) -> Array:
         """`[tableau, state]`: the p of solved tableaux, with numbers for the infinitesimals."""
         values, each = self.values[:, 0] * abs(self.signs()).astype(int), np.arange(len(self.rows))
-        rows, columns = (alike(0 * labels, values) for labels in (self.rows, self.columns))
+        rows, columns = (like(0 * labels, values) for labels in (self.rows, self.columns))
         for column in np.argsort(self.columns, axis=1).T:
             slopes, most = values[each, :, column], columns.max(axis=1, keepdims=True) + 1
             falling = (slopes < 0) & (self.rows >= self.free)
@@ -153,7 +152,7 @@ class Tableaux:
         """`[tableau, form]`: weights >= 0 on the forms, whose sum a refuting row shows is <= 0."""
         each, states = np.arange(len(row)), self.columns.shape[1]
         own = -self.values[each, 0, row] * (self.signs()[each, row] < 0).astype(int)
-        weights = alike(0 * np.c_[self.rows, self.columns], self.values)
+        weights = like(0 * np.c_[self.rows, self.columns], self.values)
         weights[each[:, None], self.columns] = own
         weights[each, self.rows[each, row]] += 1
         return weights[:, states:]

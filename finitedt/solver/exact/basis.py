@@ -13,8 +13,8 @@ import numpy as np
 
 from ...model.arithmetic.numbers import Array, full, keep_positive, like, scaled, tolerance
 from ...model.arithmetic.rationals import ONE, ZERO, as_fractions, product, rationals, solve, zeros
+from ...model.arithmetic.stochastic import flushed, solve_noisy
 from ..program import Program
-from .noise import flushed, solve_noisy
 from .start import Start
 
 _PIVOT = 1e-9
@@ -142,7 +142,7 @@ class Basis:
         """Add the shift in the basic columns that undoes `push` in the tight states.
 
         For float data, whatever rounding in the data could account for is flushed to zero. That is
-        how a tie hidden by rounding is still a tie, and why rules carry no dust.
+        how a tie hidden by rounding is still a tie, and why rounding gives no action a tiny chance.
         """
         effects, noise = self.effects(self.columns), self.tolerance
         shift, moves = solve_noisy(effects[self.tight], -push[self.tight], terms[self.tight], noise)

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from ...model.arithmetic.numbers import NEGLIGIBLE, Array, floats, shares
+from ...model.arithmetic.numbers import NEGLIGIBLE, Array, floats, fractions, shares
 from ...model.arithmetic.rationals import ONE, ZERO, rationals
 from ..program import Candidate
 from ..tolerances import ACCEPTED, CLEAR
 from .basis import Change
 from .simplex import Simplex
 
-_DUST = 1e-15
+_LAST_DIGIT = 1e-15
 """A probability that changes by this share of itself has only been rounded again."""
 
 
@@ -38,14 +38,16 @@ def verdicts(simplex: Simplex, values: Change) -> Iterator[Candidate]:
             break
         if simplex.program.exact:
             yield found
-        rule = np.where(abs(found.rule - reference) <= _DUST * reference, reference, found.rule)
+        rule = np.where(
+            abs(found.rule - reference) <= _LAST_DIGIT * reference, reference, found.rule
+        )
         if _dominates(simplex, rule):
             yield replace(found, rule=rule)
-        unrounded.append(replace(found, rule=simplex.basis.matrix(values, simplex.weights)))
+        unrounded.append(replace(found, rule=simplex.basis.matrix(values, fractions([1]))))
         if simplex.proves_reference():
             break
         if not simplex.basis.tolerance:
-            # The first has no dust from ties that rounding broke.
+            # The first has no tiny probabilities from ties that rounding broke.
             yield from unrounded
             break
         simplex.basis.tolerance = ZERO

@@ -21,19 +21,23 @@ def with_witness(simplex: Simplex, values: Change) -> Candidate:
     program, found = simplex.program, simplex.candidate(values)
     # Among float ties, a gain in a light state is lost in the rounding of the heavy ones. With no
     # side constraints, the caller has a surer way to a witness.
-    is_doubtful = bool(simplex.noise) and not program.sides
-    if is_doubtful and simplex.has_ties():
+    needs_clear_witness = bool(simplex.noise) and not program.sides
+    if needs_clear_witness and simplex.has_ties():
         return found
     witness: Extended | None = found.weights
     if not program.can_witness(found.weights):
         perturbation = _Perturbation(simplex)
-        if not is_doubtful:
+        if not needs_clear_witness:
             values = perturbation.break_ties(values)
         found = replace(simplex.candidate(values), weights=found.weights)
-        slightest = None if is_doubtful else simplex.rounded(simplex.weights)
+        slightest = None if needs_clear_witness else simplex.rounded(simplex.weights)
         witness = perturbation.witness(values) or slightest
     # A weight that is lost in the rounding of the others can hide a domination.
-    if is_doubtful and witness is not None and np.any(witness.max() * float(NEGLIGIBLE) > witness):
+    if (
+        needs_clear_witness
+        and witness is not None
+        and np.any(witness.max() * float(NEGLIGIBLE) > witness)
+    ):
         return found
     return replace(found, witness=witness)
 

@@ -14,12 +14,12 @@ import numpy as np
 from ...model.arithmetic.extended import Extended
 from ...model.arithmetic.numbers import NEAR_UNDERFLOW, Array
 from ...model.arithmetic.rationals import ONE, ZERO, as_fractions, product, rationals, zeros
+from ...model.arithmetic.stochastic import flushed, solve_noisy
 from ..errors import Infeasible, Unbounded
 from ..program import Candidate, Program
 from ..tolerances import FEW_ROWS, SCREEN
 from ..watch import Watch
 from .basis import Basis, Change
-from .noise import flushed, solve_noisy
 from .start import Start
 
 _BATCH_ENTRIES = 256 * FEW_ROWS**2

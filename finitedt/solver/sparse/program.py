@@ -25,7 +25,7 @@ _SMALL = 1_500
 _PIVOTABLE = 20_000
 """Rows times columns up to which pivoting takes over when the interior proves nothing."""
 
-_DOUBTS = (1, 1e-7)
+_IN_USE = (1, 1e-7)
 """A column is taken to be in use if its value exceeds its reduced cost times one of these."""
 
 
@@ -83,13 +83,13 @@ class SparseProgram:
     def _read(
         self, matrix: Any, x: Array, y: Array, reduced: Array
     ) -> Iterator[tuple[Array, Array]]:
-        """A float point without its dust, and for an exact program the points on its face."""
-        dust = x * (x <= reduced)
-        swept = x - dust if abs(matrix @ dust).max() <= TIE else x
-        yield like(swept[: len(self.cost)], self.values), like(-y, self.values)
+        """A float point with its unused columns set to 0; if exact, also the points on its face."""
+        unused = x * (x <= reduced)
+        cleared = x - unused if abs(matrix @ unused).max() <= TIE else x
+        yield like(cleared[: len(self.cost)], self.values), like(-y, self.values)
         if is_exact(self.values):
-            for doubt in _DOUBTS:
-                yield from self._on_face(x, y, np.flatnonzero(x > doubt * reduced))
+            for ratio in _IN_USE:
+                yield from self._on_face(x, y, np.flatnonzero(x > ratio * reduced))
 
     def _on_face(self, x: Array, y: Array, used: Array) -> Iterator[tuple[Array, Array]]:
         """Exact points near these that use only the given columns, and price them at cost."""
