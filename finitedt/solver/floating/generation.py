@@ -86,6 +86,10 @@ class Generation:
             self.is_perturbed, self.perturbation = False, self.perturbation * 0
             for candidate in self._rounds():
                 yield replace(last, weights=candidate.weights)
+            if self.cost > self.rtol:
+                _log.info("the perturbation moved the optimum; going on with a smaller one")
+                self.is_perturbed, self.cost, self.size = True, self.rtol, None
+                yield from self
 
     def _rounds(self) -> Iterator[Candidate]:
         program, region, idle, growing = self.program, self.program.region, 0, 0
