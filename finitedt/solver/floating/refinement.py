@@ -22,7 +22,7 @@ import numpy as np
 from scipy import sparse
 
 from ...model.arithmetic.extended import Extended, Factor
-from ...model.arithmetic.numbers import LARGEST_FLOAT, Array
+from ...model.arithmetic.numbers import LARGEST_FLOAT, ROUNDING, TIE, Array
 from ..program import Program
 from ..rows import Sums
 from ..tolerances import SOUGHT
@@ -127,6 +127,7 @@ class _Correction:
 
         # Side constraints chain columns together, and ties set to 0 would add up along a chain.
         is_kept = (self.dual > abs(costs)) & bool(step.program.sides)
+        is_kept &= step.columns.costs.signs(TIE * float(ROUNDING)) != 0
         costs = step.columns.against_keys((step.columns.signs != 0) | is_kept)
         reduced = (costs / step.masses / self.dual).floats()
         self.prices = (prices / self.dual).floats() * (step.room.signs(SOUGHT) != 0)
