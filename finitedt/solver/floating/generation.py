@@ -93,7 +93,7 @@ class Generation:
 
     def _rounds(self) -> Iterator[Candidate]:
         program, region, idle, growing = self.program, self.program.region, 0, 0
-        is_cheap = False
+        is_cheap, unmet = False, 0
         for rounds in count():
             point = self.point
             residuals = program.residuals(point.rule, point.multipliers)
@@ -126,6 +126,7 @@ class Generation:
                 raise Infeasible(proof)
             rows = new_rows(point, wrong, self.rng)
             idle = 0 if len(rows) or np.any(columns & ~point.columns) else idle + 1
+            unmet = unmet + 1 if idle and wrong[program.is_side].any() else 0
             point = replace(
                 point,
                 rows=np.union1d(point.rows, rows),
@@ -143,7 +144,7 @@ class Generation:
             if (
                 step.is_settled
                 or idle > PATIENCE
-                or (better := step.corrected(self.watch.deadline, idle)) is None
+                or (better := step.corrected(self.watch.deadline, idle, unmet)) is None
             ):
                 return
             self.point = better

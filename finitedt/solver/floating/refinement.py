@@ -39,10 +39,10 @@ SEEN = 100 * highs.TOLERANCE
 FAR = 100 * BOX
 """Costs and limits that no step within the box can reach are cut to this."""
 
-
-_REACH = 100.0
+_REACH = 10.0
 """While the working set cannot meet a side constraint, its weight would grow until it drowned the
-objective. So it rises slowly while the set grows, and by this much more in each idle round."""
+objective. So it may rise by the largest weight in a round, and by this much more for each idle
+round in a row that has left a side constraint broken."""
 
 _CYCLE = 4
 """After so many idle rounds, they may be undoing each other, and the box widens only gradually."""
@@ -90,12 +90,13 @@ class Round:
             map(np.any, (self.wrong_rows, self.columns.is_wrong, self.wrong_multipliers))
         )
 
-    def corrected(self, deadline: float, idle: int) -> Point | None:
+    def corrected(self, deadline: float, idle: int, unmet: int) -> Point | None:
         """The point after the correction, or `None` if HiGHS broke down.
 
-        `idle` counts the rounds since the working set last grew.
+        `idle` counts the rounds since the working set last grew, and `unmet` the last of those in
+        which a side constraint was broken.
         """
-        correction = _Correction(self, idle)
+        correction = _Correction(self, idle, unmet)
         vertex = highs.minimize(*correction.program(), correction.basis(), deadline)
         return None if vertex is None else correction.applied(vertex)
 
@@ -103,7 +104,7 @@ class Round:
 class _Correction:
     """A round's linear program. Its variables are in units of `primal`, and its costs of `dual`."""
 
-    def __init__(self, step: Round, idle: int) -> None:
+    def __init__(self, step: Round, idle: int, unmet: int) -> None:
         self.step, rule = step, step.point.rule
         keys, is_dear = rule[step.columns.x, step.columns.key], step.columns.costs.total.positive
         misses = (abs(step.residuals.total) / step.units)[step.wrong_rows]
@@ -155,7 +156,7 @@ class _Correction:
         self.under = (extra * self.worth).floats().clip(0, BOX)
         over = ((-extra + region.span[rows]) * self.worth).floats() * ~point.is_full[rows]
         rise = np.where(
-            step.program.is_side[rows], (largest * _REACH**idle / self.dual).floats(), BOX
+            step.program.is_side[rows], (largest * _REACH**unmet / self.dual).floats(), BOX
         )
         self.over = np.where(region.is_hard[rows], rise, over).clip(0, BOX)
         least = -(point.multipliers * step.sizes / self.primal).floats()
