@@ -249,6 +249,41 @@ def test_a_chain_of_ties_is_mended_in_one_round(floats_alone):
     assert best.value == pytest.approx(whole, rel=1e-6)
 
 
+def mirrored(problem):
+    return fdt.constraints.symmetric(lambda x: len(problem.observations) - 1 - x, lambda a: 1 - a)
+
+
+def fair(problem):
+    return fdt.constraints.same_actions(problem, [0, problem.states[len(problem.states) // 2]])
+
+
+def monotone(problem):
+    return fdt.constraints.monotone()
+
+
+def unbiased(problem):
+    return fdt.constraints.unbiased(problem)
+
+
+@pytest.mark.parametrize(
+    ("family", "constraint"),
+    [
+        pytest.param(zoo.proportion(109, 8, "absolute"), fair, id="a perturbation is too large"),
+        pytest.param(zoo.banded(16, 8, "window"), mirrored, id="costs that are only rounding"),
+        pytest.param(zoo.proportion(18, 31), unbiased, id="prices with no upper bound"),
+        pytest.param(zoo.proportion(53, 3, "linex"), fair, id="the value rises by 15 orders"),
+        pytest.param(zoo.confusion(10, 2, 18), monotone, id="scores that cancel"),
+        pytest.param(zoo.rate(16, 27, "window"), mirrored, id="light states decide a tie"),
+    ],
+)
+def test_constraints_need_no_pivoting(family, constraint, floats_alone):
+    grid = np.linspace(0, 1, len(family[0])).tolist()
+    problem = fdt.Problem(*family, **dict.fromkeys(["states", "actions"], grid))
+    best = fdt.minimax(problem, subject_to=constraint(problem))
+    assert best.value == pytest.approx(best.lower, rel=1e-7)
+    assert best.value >= fdt.minimax(problem).lower * (1 - 1e-12) and np.all(best.witness > 0)
+
+
 @pytest.mark.parametrize("family", [zoo.taxis(30, 1, "window"), zoo.banded(60, 15, "window")])
 def test_ties_that_rounding_keeps_upsetting_get_their_witness_afterwards(family, floats_alone):
     test_minimax_agrees_with_the_whole_program(family, floats_alone)

@@ -65,7 +65,9 @@ class Round:
         # A row is measured by its terms; but rows that are averaged, by their average at least.
         is_soft = region.is_summed | ~region.is_hard
         soft = abs(weights) * is_soft if weights.positive.any() else Extended.of(1.0 * is_soft)
-        average = soft @ residuals.terms / soft.sum()
+        # What the broken side constraints are charged will pass to those rows as they are mended.
+        charge = weights @ (residuals.total.maximum(0.0) * program.is_side)
+        average = (soft @ residuals.terms + charge) / soft.sum()
         units = self.residuals.terms.maximum(average * is_soft[rows])
         # A row with no terms yet, or measured from a reference rule, takes its largest effect.
         i, j, values = self.columns.entries

@@ -103,6 +103,8 @@ def point_at(
     )
     distance = abs(excess - summed * excess[summed].max(initial=excess.min()))
     watched = np.argsort(distance, kind="stable")[: count if is_whole else _FIRST_ROWS]
+    if count - program.sides <= 3 * _FIRST_ROWS:
+        watched = np.union1d(watched, np.arange(count - program.sides))
     inside = np.flatnonzero((extra > 0) & ~is_full)
     if len(inside) > _MAX_WEIGHTED_ROWS:
         extra, inside = np.where(is_full, extra, 0), inside[:0]

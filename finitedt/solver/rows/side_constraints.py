@@ -48,8 +48,8 @@ class SideConstraints(Rows):
         parts, seen = weights[self.rows[used]] * self.values[used], self.observations[used]
         scale, table = abs(parts).sum_by(seen, self.size[0]), full(self.size, 0, self.limits)
         np.add.at(table, (seen, self.actions[used]), (parts / scale[seen]).floats())
-        # With the absolute terms added, a sum that cancels is screened by the size of its terms.
-        return Scores(self._by_action(table) + 1, scale)
+        # No score is then under the sum of its absolute terms, by which a near tie is screened.
+        return Scores(self._by_action(table) + 2, scale)
 
     def entries(
         self, rows: Array, seen: Array, taken: Array, dropped: Array
