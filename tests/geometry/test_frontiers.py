@@ -185,3 +185,10 @@ def test_a_face_whose_ties_cancel_in_the_heavy_states_is_split(tables):
     for face in fdt.frontier(problem).faces:
         centre = face.tied / face.tied.sum(axis=1, keepdims=True)
         assert fdt.admissibility(problem, problem.rule(matrix=centre))
+
+
+def test_a_face_that_rounding_leaves_unproved_is_settled_in_fractions():
+    exact, rounded = both_kinds(*light_tables(3066, 4, 3, 3))
+    found = fdt.frontier(rounded)
+    assert all(any(rule in face for face in found.faces) for rule in found.vertex_rules)
+    assert all(fdt.admissibility(exact, rule.actions) for rule in found.vertex_rules)

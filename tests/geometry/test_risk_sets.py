@@ -144,6 +144,12 @@ def test_a_very_thin_set_in_many_states_has_facets():
     check_facets(problem, risks)
 
 
+def test_a_direction_that_rounding_hides_is_found_in_fractions():
+    loss = zoo.estimation_loss("pinball", np.linspace(0, 1, 14), np.array([0.2, 0.8]))
+    problem = fdt.Problem(loss, zoo.binomial(7, np.linspace(0.3, 0.3 + 0.001, 14)))
+    check_facets(problem, fdt.risk_set(problem))
+
+
 def test_many_classes_are_refused_at_the_default_limit():
     problem = fdt.Problem(1 - np.eye(200), np.random.default_rng(0).dirichlet(np.ones(3), 200))
     with pytest.raises(ValueError, match="max_vertices"):

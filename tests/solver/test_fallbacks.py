@@ -10,6 +10,7 @@ from finitedt.solver import solve as solving
 from finitedt.solver.certificate import check
 from finitedt.solver.exact.simplex import Simplex
 from finitedt.solver.exact.start import Start
+from finitedt.solver.floating import highs
 from finitedt.solver.integer import search
 from finitedt.solver.program import Program, Region
 from finitedt.solver.rows import Risks
@@ -17,7 +18,8 @@ from finitedt.solver.watch import Watch
 
 import workloads
 import zoo
-from certificates import check_dominates, exactly
+from certificates import check_dominates, check_minimax, check_witness, exactly
+from problems import both_kinds, light_tables, random_rule
 
 
 @pytest.fixture
@@ -64,6 +66,43 @@ def test_pivoting_on_a_large_float_problem_has_a_deadline(monkeypatch):
     choice[4900] = 0
     with pytest.raises(fdt.SolverError, match="floats could not prove"):
         fdt.admissibility(coins, coins.rule(indices=choice))
+
+
+def test_pivoting_goes_on_when_what_it_took_for_zero_does_not_add_up():
+    problem = fdt.Problem(*zoo.interval(6, 11, 11, 5))
+    best = fdt.minimax(problem)
+    check_minimax(problem, best)
+    assert fdt.admissibility(problem, best.rule)
+
+
+def test_smoothing_may_stall_before_it_is_cold():
+    family = zoo.arms(3, 7, 3)
+    best = fdt.minimax(fdt.Problem(*family))
+    assert best.value == pytest.approx(workloads.minimax_by_scipy(*family, "highs-ds"), rel=1e-6)
+
+
+def test_smoothing_may_meet_a_singular_hessian():
+    problem, z = fdt.Problem(*zoo.banded(77, 1, "window")), np.linspace(0, 1, 77)
+    best = fdt.minimax(problem, priors=fdt.priors.linear([z, -(z**2)], [0.4, -0.1]))
+    assert best.value == 0 == best.lower
+
+
+def test_a_witness_is_withdrawn_when_floats_cannot_follow_a_domination(monkeypatch):
+    monkeypatch.setattr(solving, "is_small", lambda program: False)
+    exact, rounded = both_kinds(*light_tables(3530, 6, 5, 4))
+    rule = rounded.rule(matrix=random_rule(np.random.default_rng(3530), exact))
+    better = fdt.admissibility(rounded, rule).dominated_by
+    check_dominates(rounded, better, rule)
+    assert fdt.admissibility(rounded, better)
+
+
+def test_pivoting_takes_over_if_highs_breaks_down(monkeypatch):
+    monkeypatch.setattr(highs, "_run", lambda solver, is_quick: None)
+    problem = fdt.Problem(*zoo.one_sided(30, 61, 0.2))
+    monkeypatch.setattr(solving, "is_small", lambda program: False)
+    check_minimax(problem, fdt.minimax(problem))
+    verdict = fdt.admissibility(problem, [1] * 31)
+    check_witness(problem, verdict.rule, verdict.witness)
 
 
 def test_too_many_states_to_start_with_weight():

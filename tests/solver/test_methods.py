@@ -15,7 +15,7 @@ from finitedt.solver import solve as solving
 from finitedt.solver.certificate import check
 from finitedt.solver.errors import Infeasible
 from finitedt.solver.program import Candidate, Program, Region
-from finitedt.solver.rows import Risks, SideConstraints, Stack
+from finitedt.solver.rows import Differences, Risks, SideConstraints, Stack
 
 import workloads
 import zoo
@@ -192,6 +192,14 @@ def test_a_side_constraint_agrees_with_the_whole_program(n, grid, exact):
         solving.solve(capped(*tables, -1))
 
 
+def test_each_block_has_coefficients_that_sum_to_its_excess():
+    stack = capped(*map(exactly, zoo.one_sided(3, 5, 0.2)), 1).rows
+    choice, reference = [2, 0, 1, 1], exactly([[0.25, 0.75, 0]] * 4)
+    for rows in stack, *stack.blocks, Differences(stack.blocks[0], reference):
+        total = sum(rows.coefficients(x, a) for x, a in enumerate(choice))
+        assert np.all(total == rows.excess(exactly(np.eye(3)[choice])).total.floats())
+
+
 def test_added_states_start_from_the_last_solution(monkeypatch):
     loss, likelihood = zoo.proportion(20, 121)
     order = np.r_[0:121:2, 1:121:2]
@@ -270,7 +278,7 @@ def unbiased(problem):
     [
         pytest.param(zoo.proportion(109, 8, "absolute"), fair, id="a perturbation is too large"),
         pytest.param(zoo.banded(16, 8, "window"), mirrored, id="costs that are only rounding"),
-        pytest.param(zoo.proportion(18, 31), unbiased, id="prices with no upper bound"),
+        pytest.param(zoo.proportion(16, 3), unbiased, id="prices with no upper bound"),
         pytest.param(zoo.proportion(53, 3, "linex"), fair, id="the value rises by 15 orders"),
         pytest.param(zoo.confusion(10, 2, 18), monotone, id="scores that cancel"),
         pytest.param(zoo.rate(16, 27, "window"), mirrored, id="light states decide a tie"),
