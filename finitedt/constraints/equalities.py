@@ -50,6 +50,9 @@ class Equalities:
         limits = dot(self.combinations, self.target)
         solution = np.linalg.lstsq(floats(self.rows), floats(limits))[0]
         if not is_exact(limits):
+            # A step of iterative refinement, since the combinations have magnified the rounding.
+            missed = self.combinations @ (self.target - self.matrix @ solution)
+            solution = solution + np.linalg.lstsq(self.rows, missed)[0]
             nearest = numbers[abs(solution[:, None] - numbers).argmin(axis=1)]
             for tidy in nearest, solution.clip(numbers.min(), numbers.max()):
                 if np.all(abs(self.matrix @ tidy - self.target) <= self.rounding):

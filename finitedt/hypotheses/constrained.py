@@ -1,30 +1,12 @@
 """Tests that must meet constraints, or may not toss a coin."""
 
-from dataclasses import replace
-
 from ..model.arithmetic.numbers import Array
 from ..model.kernels import expect_extended
 from ..solver.integer.search import Objective, Outcome, best_deterministic
-from ..solver.pricing import best_actions
 from ..solver.program import Program
-from ..solver.tolerances import ACCEPTED, RTOL
+from ..solver.tolerances import RTOL
 from ..solver.watch import Watch
 from .level import Level, Optimum
-
-
-def admissible(level: Level, best: Optimum) -> Array:
-    """A test as good as the optimum, and admissible under the constraints.
-
-    A test that dominates an optimal one is optimal too, so they differ only at ties. Those are
-    broken by solving again among them, with every state's weight perturbed.
-    """
-    from ..solver.solve import solve
-
-    if best.solution.witness is not None:
-        return best.test
-    program = level.constraints.added_to(Program(best.errors, best.region))
-    tied = best_actions(program.rows, best.solution.weights, tie=ACCEPTED)[1] | (best.test > 0)
-    return solve(replace(program, barred=~tied), RTOL / 100, start=best.solution).rule
 
 
 def is_uniformly_best(level: Level, test: Array) -> bool:

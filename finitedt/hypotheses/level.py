@@ -5,7 +5,7 @@ and such weights prove each other when the test rejects where the weighted alter
 than the weighted null, accepts where it is less likely, and has size alpha in each weighted null.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from ..model.kernels import Kernel, expect_extended, part_of, weigh_extended
 from ..model.problem import Problem
 from ..optimal.admissibility import improve
 from ..optimal.constraint_set import ConstraintSet
+from ..solver.pricing import best_actions
 from ..solver.program import Candidate, Program, Region
 from ..solver.rows import Risks
-from ..solver.tolerances import RTOL
+from ..solver.tolerances import ACCEPTED, RTOL
 from .hypotheses import ACTIONS, Hypotheses
 from .neyman_pearson import neyman_pearson
 
@@ -146,14 +147,22 @@ class Level:
         return mixed[:, 0], mixed[:, 1]
 
     def admissible(self, best: Optimum) -> Array:
-        """An admissible test whose errors are nowhere above the optimum's."""
-        problem = self.hypotheses.problem
-        if best.solution.witness is not None and len(best.states) == len(problem.states):
-            return best.test
-        # A test that dominates an optimal one is optimal too, so they differ only at ties.
-        free = np.arange(len(best.test))
+        """An admissible test that is as good as the optimum.
+
+        A test that dominates an optimal one is optimal too, so they differ only at ties.
+        """
+        problem, free = self.hypotheses.problem, np.arange(len(best.test))
         if self.is_proved(best.test, best):
             free = np.flatnonzero(compare(*self.mixtures(best)) == 0)
+            # To dominate one test is to meet a cap in every state. With many ties that is
+            # ill-conditioned, and the optimum's own program leaves far more room.
+            is_maximin = len(best.states) == len(problem.states)
+            if (
+                is_maximin
+                and len(free) > 1
+                and (found := self.perturbed(best, 0)).witness is not None
+            ):
+                return found.rule
         test = best.test.copy()
         if len(free):
             kernel = problem.experiment.kernel
@@ -162,6 +171,14 @@ class Level:
             ties = Problem.of(problem.loss, Experiment.of(kernel, None, None), ACTIONS)
             test[free] = ties.rule(improve(ties, ties.valid_rule(test[free]))[0]).matrix
         return test
+
+    def perturbed(self, best: Optimum, rtol: float) -> Candidate:
+        """The optimum found again among its ties, with every state's weight perturbed."""
+        from ..solver.solve import solve
+
+        program = self.constraints.added_to(Program(best.errors, best.region))
+        tied = best_actions(program.rows, best.solution.weights, tie=ACCEPTED)[1] | (best.test > 0)
+        return solve(replace(program, barred=~tied), rtol, start=best.solution)
 
 
 def compare(left: Factor, right: Factor) -> Array:

@@ -28,7 +28,7 @@ from ..solver.integer.search import NoDeterministicRule
 from ..solver.tolerances import RTOL
 from ..solver.watch import Watch, within
 from ..typing import MaybeNone, NumberLike
-from .constrained import admissible, is_uniformly_best, without_coin
+from .constrained import is_uniformly_best, without_coin
 from .hypotheses import Hypotheses
 from .level import SMALL_LEVEL, Level, is_rule
 from .regions import rejection_region
@@ -170,7 +170,7 @@ def _constrained(level: Level, whole: Level) -> tuple[Array, Array, bool]:
     maximin, states = level.maximin(), np.flatnonzero(~level.hypotheses.is_null).tolist()
     best = maximin if len(states) == 1 else level.against(states)
     is_uniform = len(whole.hypotheses.alternative) == 1 or is_uniformly_best(whole, best.test)
-    test = admissible(level, best if is_uniform else maximin)
+    test = level.perturbed(best if is_uniform else maximin, RTOL / 100).rule
     if np.any(level.over_level(test) > 0):
         raise SolverError(_OVER_LEVEL)
     return test, maximin.solution.weights.fractions(), is_uniform

@@ -246,6 +246,14 @@ def test_the_checker_keeps_fractions_past_the_range_of_floats():
     assert best.value == (tiny / 2 + Fraction(3, 4)) / 2
 
 
+def test_a_test_with_many_ties_is_made_admissible_in_its_own_program(floats_alone):
+    law, null, alternative = zoo.table_test(4, 31, m=42)
+    test = fdt.most_powerful_test(law, null, alternative, 0.001)
+    assert (law[null] @ test.reject).max() <= 0.001 * (1 + 1e-10)
+    # No table is more than so many times likelier at the rates (0, 0.2) than at (0.2, 0.2).
+    assert test.power == pytest.approx(0.001 / 0.8**4, rel=1e-9)
+
+
 def test_a_chain_of_ties_is_mended_in_one_round(floats_alone):
     # Neighbouring estimates differ only in states of little weight.
     p = np.linspace(0, 1, 101)
