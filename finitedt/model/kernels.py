@@ -90,7 +90,7 @@ class Dense:
 
     def block(self, states: Array, observations: Array) -> Array:
         """The entries in these rows and columns."""
-        return self.matrix[states[:, None], observations]
+        return submatrix(self.matrix, states, observations)
 
     def extended(self, states: Array, observations: Array) -> Extended:
         """The entries in these rows and columns, with none lost to underflow."""
@@ -216,6 +216,13 @@ def part_of(kernel: Kernel, states: Array, observations: Array) -> Dense:
 def by_states(rows: Callable[[slice], Extended], states: int, width: int) -> Dense:
     """A likelihood built a few rows at a time, so that the steps to it stay in the cache."""
     return Dense.of(Extended.concatenate([rows(part) for part in batches(states, 16 * width)]))
+
+
+def submatrix(table: Array, rows: Array, columns: Array) -> Array:
+    """`table[np.ix_(rows, columns)]`, by way of whole rows where that is quicker."""
+    if table.shape[1] > 4 * len(columns):
+        return table[rows[:, None], columns]
+    return table[rows].take(columns, axis=1)
 
 
 def batches(count: int, width: int) -> list[slice]:

@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from ...model.arithmetic.extended import Extended, scaled_product
 from ...model.arithmetic.numbers import NEAR_UNDERFLOW, Array, above_least, full, is_exact
-from ...model.kernels import Dense, Kernel, batches
+from ...model.kernels import Dense, Kernel, batches, submatrix
 from ..tolerances import ORDINARY
 from .base import Convert, Rows, Scores, Sums, plain
 
@@ -97,7 +98,11 @@ class Risks(Rows):
         return Scores(table, scale)
 
     def effects(self, rows: Array, seen: Array, taken: Array, dropped: Array) -> Extended:
-        gaps = self.loss[rows[:, None], taken] - self.loss[rows[:, None], dropped]
+        gaps = submatrix(self.loss, rows, taken) - submatrix(self.loss, rows, dropped)
+        if not self.kernel.underflows:
+            # A plain product is far quicker, and only a rare one needs the extended range.
+            with suppress(FloatingPointError), np.errstate(under="raise"):
+                return Extended.of(self.kernel.block(rows, seen) * gaps)
         return self.kernel.extended(rows, seen) * gaps
 
     def entries(
