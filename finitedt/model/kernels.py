@@ -18,7 +18,7 @@ from .arithmetic.numbers import NEAR_UNDERFLOW, SMALLEST, Array, dot, frozen, fu
 MAX_DENSE_ENTRIES = 200_000_000
 """The most entries (1.6 GB of floats) of a likelihood that is built on demand."""
 
-_SPARSE_ENTRIES, SPARSE_SHARE = 10_000, 0.04
+_SPARSE_ENTRIES, _SPARSE_SHARE = 10_000, 0.04
 """From this size, and up to this share of non-zeros, sparse products beat dense ones."""
 
 BLOCK = 2**20
@@ -65,13 +65,7 @@ class Dense:
     @cached_property
     def nonzeros(self) -> Any:
         """A large float table that is nearly all zeros as a sparse matrix; otherwise `None`."""
-        if is_exact(self.matrix) or self.matrix.size < _SPARSE_ENTRIES:
-            return None
-        if np.count_nonzero(self._signed) > SPARSE_SHARE * self.matrix.size:
-            return None
-        from scipy import sparse
-
-        return sparse.csc_array(self.matrix)
+        return None if is_exact(self.matrix) or self.underflows else sparse_if_rare(self.matrix)
 
     def expect(self, table: Array) -> Array:
         """`likelihood @ table`, from `[observation, k]` to `[state, k]`."""
@@ -216,6 +210,15 @@ def part_of(kernel: Kernel, states: Array, observations: Array) -> Dense:
 def by_states(rows: Callable[[slice], Extended], states: int, width: int) -> Dense:
     """A likelihood built a few rows at a time, so that the steps to it stay in the cache."""
     return Dense.of(Extended.concatenate([rows(part) for part in batches(states, 16 * width)]))
+
+
+def sparse_if_rare(table: Array) -> Any:
+    """A large table that is nearly all zeros as a sparse matrix; otherwise `None`."""
+    if table.size < _SPARSE_ENTRIES or np.count_nonzero(table) > _SPARSE_SHARE * table.size:
+        return None
+    from scipy import sparse
+
+    return sparse.csc_array(table)
 
 
 def submatrix(table: Array, rows: Array, columns: Array) -> Array:

@@ -17,7 +17,6 @@ import numpy as np
 
 from ...model.arithmetic.extended import Extended
 from ...model.arithmetic.numbers import TIE, Array
-from ...model.kernels import BLOCK, SPARSE_SHARE
 from ..certificate import allowance, objective_size, refutes
 from ..errors import Infeasible
 from ..pricing import best_actions, moved_to
@@ -94,7 +93,7 @@ class Generation:
 
     def _rounds(self) -> Iterator[Candidate]:
         program, region, idle, growing = self.program, self.program.region, 0, 0
-        is_cheap, unmet, stalled, last = False, 0, 0, Extended.of(0.0)
+        unmet, stalled, last = 0, 0, Extended.of(0.0)
         for rounds in count():
             point = self.point
             residuals = program.residuals(point.rule, point.multipliers)
@@ -137,13 +136,9 @@ class Generation:
             )
             if program.sides:
                 point = _closed(program, point)
-            elif rounds < _PRUNED_ROUNDS and not (program.rows.is_sparse or is_cheap):
+            elif rounds < _PRUNED_ROUNDS and not program.rows.is_sparse:
                 point = replace(point, columns=_pruned(point, regrets))
             step = Round(program, point, weights, residuals, wrong > 0)
-            # Sparse columns, as under 0-1 loss, are cheaper to keep than to find again, as long
-            # as pricing them all is quick.
-            entries = len(point.rows) * len(step.columns.x)
-            is_cheap = len(step.entries[0]) < SPARSE_SHARE * entries and entries <= BLOCK
             if (
                 step.is_settled
                 or idle > PATIENCE

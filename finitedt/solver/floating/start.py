@@ -21,6 +21,9 @@ _WHOLE_ENTRIES = 20_000
 _MAX_GAME_ACTIONS = 1000
 """So is a game with no data and up to so many actions: its optimum uses a large share of them."""
 
+_MAX_SPARSE_COLUMNS = 200_000
+"""A sparse program with more columns than this is quicker to smooth than to solve whole."""
+
 _MAX_WEIGHTED_ROWS = 2000
 """More rows than this cannot all start with weight, since each must then be in the working set."""
 
@@ -36,11 +39,13 @@ def first_point(program: Program, watch: Watch) -> Point:
         return point_at(
             program, even_weights(program), columns=np.ones((observations, actions), bool)
         )
-    if risks is not None and (nonzeros := risks.kernel.nonzeros) is not None:
+    if risks is not None and risks.is_sparse:
         # The whole of a sparse program is cheap. An observation needs its own states' best actions.
-        columns, (states, seen) = np.zeros((observations, actions), bool), nonzeros.nonzero()
+        columns = np.zeros((observations, actions), bool)
+        states, seen = risks.kernel.matrix.nonzero()
         columns[seen, risks.loss.argmin(axis=1)[states]] = True
-        return point_at(program, even_weights(program), columns=columns)
+        if columns.sum() <= _MAX_SPARSE_COLUMNS:
+            return point_at(program, even_weights(program), columns=columns)
     if risks is None or not region.without_inequalities.is_simple:
         return point_at(program, even_weights(program))
     soft, multipliers = smoothed(risks, region, program.barred, watch)

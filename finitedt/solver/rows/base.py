@@ -61,8 +61,8 @@ class Rows(ABC):
 
     @property
     def is_sparse(self) -> bool:
-        """Whether an observation touches few of the rows."""
-        return self.risks is not None and self.risks.kernel.nonzeros is not None
+        """Whether an exchange of actions touches few of the rows."""
+        return self.risks is not None and self.risks.is_sparse
 
     @abstractmethod
     def excess(self, rule: Array, rough: Array | bool = False) -> Sums:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...model.arithmetic.extended import Extended, scaled_product
 from ...model.arithmetic.numbers import NEAR_UNDERFLOW, Array, above_least, full, is_exact
-from ...model.kernels import Dense, Kernel, batches, submatrix
+from ...model.kernels import Dense, Kernel, batches, sparse_if_rare, submatrix
 from ..tolerances import ORDINARY
 from .base import Convert, Rows, Scores, Sums, plain
 
@@ -43,6 +43,20 @@ class Risks(Rows):
     @property
     def risks(self) -> "Risks":
         return self
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.kernel.nonzeros is not None or self._savings is not None
+
+    @cached_property
+    def _savings(self) -> Any:
+        """Where a loss is under its state's largest, as a sparse matrix, if that is rare.
+
+        Under 0-1 loss an exchange then touches two states, however dense the likelihood is.
+        """
+        if not isinstance(self.kernel, Dense) or is_exact(self.loss):
+            return None
+        return sparse_if_rare(self.loss < self.loss.max(axis=1, keepdims=True))
 
     @cached_property
     def gaps(self) -> Array:
@@ -108,15 +122,17 @@ class Risks(Rows):
     def entries(
         self, rows: Array, seen: Array, taken: Array, dropped: Array
     ) -> tuple[Array, Array, Extended]:
-        if self.kernel.nonzeros is None or self.kernel.underflows:
+        if not self.is_sparse or self.kernel.underflows:
             return super().entries(rows, seen, taken, dropped)
-        block = self.kernel.nonzeros[:, seen][rows].tocoo()
-        states, j = rows[block.row], block.col
-        return (
-            block.row,
-            j,
-            Extended.of(block.data) * (self.loss[states, taken[j]] - self.loss[states, dropped[j]]),
-        )
+        if (nonzeros := self.kernel.nonzeros) is not None:
+            places = nonzeros[:, seen]
+        else:
+            places = self._savings[:, taken] + self._savings[:, dropped]
+        i, j = places[rows].tocoo().coords
+        gaps = self.loss[rows[i], taken[j]] - self.loss[rows[i], dropped[j]]
+        values = Extended.of(self.kernel.matrix[rows[i], seen[j]]) * gaps
+        kept = values.mantissas != 0
+        return i[kept], j[kept], values[kept]
 
     def changes(
         self, rows: Array, seen: Array, taken: Array, dropped: Array, amounts: Extended
