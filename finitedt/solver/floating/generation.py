@@ -22,7 +22,7 @@ from ..errors import Infeasible
 from ..pricing import best_actions, moved_to
 from ..program import Candidate, Program
 from ..rows import Sums
-from ..tolerances import ACCEPTED, RTOL, SCREEN, SOUGHT
+from ..tolerances import ACCEPTED, SCREEN, SOUGHT
 from ..watch import Watch
 from .columns import Point
 from .refinement import Round
@@ -98,7 +98,7 @@ class Generation:
             point = self.point
             residuals = program.residuals(point.rule, point.multipliers)
             size = objective_size(program, point.multipliers, residuals)
-            stalled, last = 0 if abs(size - last) > size * RTOL else stalled + 1, size
+            stalled, last = 0 if abs(size - last) > size * ACCEPTED else stalled + 1, size
             self._perturb(residuals, size)
             own = point.extra + region.lower
             weights = own + self.perturbation
