@@ -41,6 +41,9 @@ def log(caplog):
         zoo.channel(6, 0.1, "bits"),
         zoo.taxis(40, 3, "relative"),
         zoo.interval(10, 31, 11),
+        zoo.banded(120, 12, "zero_one"),
+        zoo.taxis(110, 2, "zero_one"),
+        zoo.one_sided(6, 536, 0.1),
     ],
 )
 def test_minimax_agrees_with_the_whole_program(family, floats_alone):
@@ -198,6 +201,22 @@ def test_each_block_has_coefficients_that_sum_to_its_excess():
     for rows in stack, *stack.blocks, Differences(stack.blocks[0], reference):
         total = sum(rows.coefficients(x, a) for x, a in enumerate(choice))
         assert np.all(total == rows.excess(exactly(np.eye(3)[choice])).total.floats())
+
+
+@pytest.mark.parametrize("family", [zoo.taxis(110, 2, "zero_one"), zoo.banded(150, 2)])
+def test_sparse_entries_are_the_effects_that_are_not_zero(family):
+    risks, rng = Risks.of(family[0], Dense(family[1])), np.random.default_rng(0)
+    rows, exchanges = rng.permutation(110)[:90], rng.integers(0, 110, (3, 2000))
+    i, j, values = risks.entries(rows, *exchanges)
+    table = risks.effects(rows, *exchanges).floats()
+    assert risks.is_sparse and len(i) == np.count_nonzero(table) > 0
+    assert np.array_equal(table[i, j], values.floats())
+
+
+def test_an_effect_keeps_its_digits_where_a_product_of_floats_would_underflow():
+    risks = Risks.of(np.array([[0, 1e-200]]), Dense(np.array([[1e-200, 1]])))
+    effect = risks.effects(*np.array([[0], [0], [1], [0]]))
+    assert effect.logs().item() == pytest.approx(-400 * np.log(10))
 
 
 def test_added_states_start_from_the_last_solution(monkeypatch):
