@@ -156,13 +156,10 @@ class Level:
             free = np.flatnonzero(compare(*self.mixtures(best)) == 0)
             # To dominate one test is to meet a cap in every state. With many ties that is
             # ill-conditioned, and the optimum's own program leaves far more room.
-            is_maximin = len(best.states) == len(problem.states)
-            if (
-                is_maximin
-                and len(free) > 1
-                and (found := self.perturbed(best, 0)).witness is not None
-            ):
-                return found.rule
+            if len(best.states) == len(problem.states) and len(free) > 1:
+                found = self.perturbed(best, 0)
+                if found.witness is not None:
+                    return found.rule
         test = best.test.copy()
         if len(free):
             kernel = problem.experiment.kernel

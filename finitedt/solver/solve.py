@@ -59,8 +59,8 @@ def solve(
     """An optimal solution: exact, or to rounding for a small float program, or else to `rtol`.
 
     If it has a witness, no rule that meets the side constraints dominates it.
-    Without `perturb`, no witness is sought, and the rule is Bayes for the optimal
-    weights themselves. `start` is a float solution of a similar program, perhaps with fewer rows.
+    Without `perturb`, no witness is sought, and the rule is Bayes for the optimal weights
+    themselves. `start` is a float solution of a similar program, perhaps with fewer rows.
 
     Raises `Infeasible`, `Unbounded` or `OutOfTime`.
     """

@@ -129,6 +129,7 @@ class _Correction:
         self.rule = self._with_best(~is_seen)
 
         # Side constraints chain columns together, and ties set to 0 would add up along a chain.
+        # A cost that is only rounding is still dropped, since no weight could be made to cancel it.
         is_kept = (self.dual > abs(costs)) & bool(step.program.sides)
         is_kept &= step.columns.costs.signs(TIE * float(ROUNDING)) != 0
         costs = step.columns.against_keys((step.columns.signs != 0) | is_kept)

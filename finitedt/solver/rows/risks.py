@@ -52,9 +52,11 @@ class Risks(Rows):
     def _savings(self) -> Any:
         """Where a loss is under its state's largest, as a sparse matrix, if that is rare.
 
-        Under 0-1 loss an exchange then touches two states, however dense the likelihood is.
+        Under 0-1 loss an exchange then touches two states, however dense the likelihood is. With
+        more states than actions, even a small share of them is too many to keep.
         """
-        if not isinstance(self.kernel, Dense) or is_exact(self.loss):
+        states, _, actions = self.shape
+        if states > actions or not isinstance(self.kernel, Dense) or is_exact(self.loss):
             return None
         return sparse_if_rare(self.loss < self.loss.max(axis=1, keepdims=True))
 
