@@ -35,8 +35,7 @@ _NEW_ROWS, _NEW_COLUMNS = 80, 400
 slower, and fewer make more rounds."""
 
 _RUNNERS_UP = 3
-"""Where the best action is new, so many join even if they gain nothing yet. The next round may want
-them."""
+"""Where the best action is new, so many of the best join, since the next round may want them."""
 
 _PRUNED_ROUNDS, _KEPT_PER_ROW = 30, 4
 """In the first rounds, dear columns also leave. Later the set only grows, so it cannot cycle."""
@@ -203,10 +202,9 @@ def new_columns(point: Point, regrets: Array) -> Array:
     wrong = np.flatnonzero(gains > SOUGHT)
     wrong = wrong[np.argsort(-gains[wrong], kind="stable")[:budget]]
     columns = np.zeros(regrets.shape, dtype=bool)
-    count = int(np.clip(budget // max(len(wrong), 1), 1, regrets.shape[1]))
-    order = np.argsort(regrets[wrong], axis=1, kind="stable")[:, :count]
-    is_gain = np.take_along_axis(regrets[wrong], order, axis=1) < used[wrong, None]
-    columns[wrong[:, None], order] = is_gain | (np.arange(count) < _RUNNERS_UP)
+    count = int(np.clip(budget // max(len(wrong), 1), 1, min(_RUNNERS_UP, regrets.shape[1])))
+    columns[wrong[:, None], np.argpartition(regrets[wrong], count - 1, axis=1)[:, :count]] = True
+    columns[wrong, best[wrong]] = True
     return np.asarray(columns & np.isfinite(regrets))
 
 
