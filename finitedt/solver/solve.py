@@ -69,8 +69,9 @@ def solve(
             return solve(program, rtol, watch, perturb=perturb, start=start)
     if program.barred is not None and not program.barred.any():
         program = replace(program, barred=None)
-    perturbation = (rtol or RTOL) if perturb else None
-    task = _Task(program, 0 if is_small(program) else rtol, watch, perturbation, start)
+    # Where pivoting is slow, floats solve even a small program, to rounding.
+    gap = 0 if _is_slow_to_pivot(program) and is_small(program) else rtol
+    task = _Task(program, gap, watch, (rtol or RTOL) if perturb else None, start)
     # An overflow can only spoil a candidate, and every candidate is checked.
     with np.errstate(all="ignore"), one_blas_thread():
         for method in _methods_for(program):
@@ -84,16 +85,24 @@ def solve(
 
 
 def _methods_for(program: Program) -> Sequence[_Method]:
-    # A pivot takes time in proportion to the rows, and each side constraint may need one.
-    if program.exact or (is_small(program) and program.shape[0] <= FEW_ROWS and not program.sides):
+    has_reference = program.rows.reference is not None
+    if program.exact:
         return [simplex_method]
-    if program.rows.reference is None:
+    if is_small(program) and not _is_slow_to_pivot(program):
+        # A witness needs no finishing, and a pivot takes time in proportion to the rows.
+        return [witness_search] * (has_reference and program.shape[0] > FEW_ROWS) + [simplex_method]
+    if not has_reference:
         return [row_and_column_generation, last_resort]
     return [witness_search, row_and_column_generation, stepwise_improvement, last_resort]
 
 
+def _is_slow_to_pivot(program: Program) -> bool:
+    """Each side constraint may take a pivot, and so may each weight that has two bounds."""
+    return bool(program.sides or np.count_nonzero(program.region.span) > FEW_ROWS)
+
+
 def is_small(program: Program) -> bool:
-    """Whether a float program is solved to rounding, whatever gap the caller allows."""
+    """Whether exact pivoting is cheap enough to finish a float program to rounding."""
     rows, observations, actions = program.shape
     if (
         rows * observations * actions > SMALL_ENTRIES

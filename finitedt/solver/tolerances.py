@@ -30,8 +30,8 @@ TINY_ENTRIES = 500
 """Up to this many states times observations times actions, cvxpy gets the whole program."""
 
 SMALL_ENTRIES, FEW_ROWS = 20_000, 40
-"""A float program within the first is *small*, and is solved to rounding, if its rows or its
-observations times actions are within the second. With so few rows it is also quick to pivot."""
+"""A float program within the first is *small*, and is finished in rational arithmetic, if its
+states or its observations times actions are within the second. Pivots slow down as a cube."""
 
 MAX_TIED_ENTRIES = 20_000_000
 """With more states times tied observations than this, the witness alone stands as the proof."""

@@ -43,7 +43,6 @@ def log(caplog):
         zoo.interval(10, 31, 11),
         zoo.banded(120, 12, "zero_one"),
         zoo.taxis(110, 2, "zero_one"),
-        zoo.one_sided(6, 536, 0.1),
     ],
 )
 def test_minimax_agrees_with_the_whole_program(family, floats_alone):

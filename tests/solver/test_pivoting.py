@@ -103,3 +103,10 @@ def test_actions_given_up_at_one_observation_each_count_among_the_terms():
     better = fdt.admissibility(problem, rule).dominated_by
     assert not better.exact
     assert better.matrix[better.matrix > 0].min() > 1e-9
+
+
+def test_a_small_test_with_many_states_is_admissible_in_its_light_ones():
+    likelihood = light_tables(640, 60, 4, 2)[1]
+    test = fdt.most_powerful_test(fdt.Experiment(likelihood, exact=False), range(57), [57, 58], 0.5)
+    problem = fdt.Problem([[0, 1]] * 57 + [[1, 0]] * 2, likelihood, exact=False)
+    assert fdt.admissibility(problem, problem.rule(matrix=test.rule.matrix))
