@@ -44,9 +44,9 @@ _LEAP, _LEAPS = 1000, 4
 """Weights are running away if they grow by such a factor in more than so many rounds."""
 
 _WITNESS_ROUNDS = 10
-"""Rounding in heavy states can keep upsetting the ties among light ones. After so many rounds that
-leave the objective as it is, or at the end, the rule is also offered without a witness, and the
-caller makes it admissible."""
+"""Rounding in heavy states can keep upsetting the ties among light ones. After so many rounds with
+no growth, or at the end, the rule is also offered without a witness, and the caller makes it
+admissible. That step is ill-conditioned, so it is not taken while the working set still grows."""
 
 PATIENCE = 60
 """The most rounds in a row in which the working set does not grow. Each gains several digits."""
@@ -92,13 +92,11 @@ class Generation:
 
     def _rounds(self) -> Iterator[Candidate]:
         program, region, idle, growing = self.program, self.program.region, 0, 0
-        unmet, stalled, last = 0, 0, Extended.of(0.0)
+        unmet = 0
         for rounds in count():
             point = self.point
             residuals = program.residuals(point.rule, point.multipliers)
-            size = objective_size(program, point.multipliers, residuals)
-            stalled, last = 0 if abs(size - last) > size * ACCEPTED else stalled + 1, size
-            self._perturb(residuals, size)
+            self._perturb(residuals)
             own = point.extra + region.lower
             weights = own + self.perturbation
             regrets = program.regrets(weights)
@@ -115,7 +113,7 @@ class Generation:
                 columns[missed] |= tied[missed]
                 witness = weights if self.has_witness and program.can_witness(weights) else None
                 yield Candidate(moved_to(point.rule, choice, tied), point.multipliers, own, witness)
-            if self._may_omit_witness and stalled > _WITNESS_ROUNDS:
+            if self._may_omit_witness and idle > _WITNESS_ROUNDS:
                 yield point.candidate(program)
             proof = point.extra * region.is_constraint
             if (
@@ -168,7 +166,7 @@ class Generation:
         allowed = allowance(program, point.multipliers, residuals, self.rtol, ACCEPTED)
         return not np.any((residuals.total > allowed) & ~point.is_full)
 
-    def _perturb(self, residuals: Sums, objective: Extended) -> None:
+    def _perturb(self, residuals: Sums) -> None:
         """Keep the perturbation's cost under an eighth of the gap, as the objective's size changes.
 
         It costs at most its weights times what an optimal rule's rows are above their least values.
@@ -177,6 +175,7 @@ class Generation:
             return
         program, point, region = self.program, self.point, self.program.region
         stake = (abs(point.extra + region.lower) * ~program.is_side) @ residuals.terms
+        objective = objective_size(program, point.multipliers, residuals)
         size = objective * min(self.cost, 1) + stake * SOUGHT
         if self.size is not None and not (
             size.positive and (self.size > size * 2 or size > self.size * 100)
