@@ -65,7 +65,9 @@ class Dense:
     @cached_property
     def nonzeros(self) -> Any:
         """A large float table that is nearly all zeros as a sparse matrix; otherwise `None`."""
-        return None if is_exact(self.matrix) or self.underflows else sparse_if_rare(self.matrix)
+        if is_exact(self.matrix) or (self.underflows and sparse_if_rare(self._signed) is None):
+            return None
+        return sparse_if_rare(self.matrix)
 
     def expect(self, table: Array) -> Array:
         """`likelihood @ table`, from `[observation, k]` to `[state, k]`."""

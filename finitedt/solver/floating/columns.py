@@ -57,9 +57,19 @@ class Columns:
         self.signs = self.costs.signs(SOUGHT)
         self.is_wrong = (self.signs < 0) | ((self.signs > 0) & (self.chances > 0))
 
-    def against_keys(self, is_counted: Array) -> Extended:
-        """The costs with 0 for those not counted, and each summed along its rivals to the key."""
-        costs, rivals = self.costs.total * is_counted, self._rivals
+    @property
+    def shifted(self) -> Extended:
+        """The costs with each tie at 0 if its column is in use, and at a tie's margin if not.
+
+        At no cost such columns would enter and leave at random. Each entry would upset the
+        comparisons among light states, which the rounding of the heavy ones had hidden.
+        """
+        margins = self.costs.terms * SOUGHT * (self.chances == 0)
+        return self.costs.total.where(self.signs != 0, margins)
+
+    def against_keys(self, costs: Extended) -> Extended:
+        """Costs against the rivals, each summed along its rivals to the key."""
+        rivals = self._rivals
         while np.any(has_rival := rivals >= 0):
             costs, rivals = (
                 costs + costs[rivals] * has_rival,

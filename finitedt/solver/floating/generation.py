@@ -75,20 +75,21 @@ class Generation:
         return self.is_perturbed and not self.program.sides
 
     def __iter__(self) -> Iterator[Candidate]:
-        last = None
-        for last in self._rounds():
-            yield last
-        if self._may_omit_witness:
-            yield self.point.candidate(self.program)
-        if last is not None and self.is_perturbed:
+        for cost in dict.fromkeys([self.cost, min(self.cost, self.rtol)]):
+            if cost != self.cost:
+                _log.info("the perturbation moved the optimum; going on with a smaller one")
+                self.is_perturbed, self.cost, self.size = True, cost, None
+            last = None
+            for last in self._rounds():
+                yield last
+            if self._may_omit_witness:
+                yield self.point.candidate(self.program)
+            if last is None or not self.is_perturbed:
+                return
             _log.info("the perturbed weights bound too loosely; going on without the perturbation")
             self.is_perturbed, self.perturbation = False, self.perturbation * 0
             for candidate in self._rounds():
                 yield replace(last, weights=candidate.weights)
-            if self.cost > self.rtol:
-                _log.info("the perturbation moved the optimum; going on with a smaller one")
-                self.is_perturbed, self.cost, self.size = True, self.rtol, None
-                yield from self
 
     def _rounds(self) -> Iterator[Candidate]:
         program, region, idle, growing = self.program, self.program.region, 0, 0

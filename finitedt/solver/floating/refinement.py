@@ -65,9 +65,11 @@ class Round:
         # A row is measured by its terms; but rows that are averaged, by their average at least.
         is_soft = region.is_summed | ~region.is_hard
         soft = abs(weights) * is_soft if weights.positive.any() else Extended.of(1.0 * is_soft)
-        # What the broken side constraints are charged will pass to those rows as they are mended.
-        charge = weights @ (residuals.total.maximum(0.0) * program.is_side)
-        average = (soft @ residuals.terms + charge) / soft.sum()
+        total = soft @ residuals.terms
+        if program.sides:
+            # What the broken ones are charged will pass to those rows as they are mended.
+            total = total + weights @ (residuals.total.maximum(0.0) * program.is_side)
+        average = total / soft.sum()
         units = self.residuals.terms.maximum(average * is_soft[rows])
         # A row with no terms yet, or measured from a reference rule, takes its largest effect.
         i, j, values = self.columns.entries
@@ -128,12 +130,13 @@ class _Correction:
             self.dual = _or(own.maximum(wider.minimum(stakes.max().maximum(own * BOX))), largest)
         self.rule = self._with_best(~is_seen)
 
-        # Side constraints chain columns together, and ties set to 0 would add up along a chain.
-        # A cost that is only rounding is still dropped, since no weight could be made to cancel it.
-        is_kept = (self.dual > abs(costs)) & bool(step.program.sides)
-        is_kept &= step.columns.costs.signs(TIE * float(ROUNDING)) != 0
-        costs = step.columns.against_keys((step.columns.signs != 0) | is_kept)
-        reduced = (costs / step.masses / self.dual).floats()
+        columns, counted = step.columns, step.columns.shifted
+        if step.program.sides:
+            # They chain columns together, and changes to the ties would add up along a chain. A
+            # cost that is only rounding is still dropped, since no weight could cancel it.
+            is_kept = (self.dual > abs(costs)) & (columns.costs.signs(TIE * float(ROUNDING)) != 0)
+            counted = columns.costs.total * ((columns.signs != 0) | is_kept)
+        reduced = (columns.against_keys(counted) / step.masses / self.dual).floats()
         self.prices = (prices / self.dual).floats() * (step.room.signs(SOUGHT) != 0)
         # A column that is too dear to pay within the box is left out.
         is_live = is_seen & ((reduced < FAR) | (step.columns.chances > 0))

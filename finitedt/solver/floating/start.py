@@ -41,9 +41,9 @@ def first_point(program: Program, watch: Watch) -> Point:
         )
     if risks is not None and risks.is_sparse:
         # The whole of a sparse program is cheap. An observation needs its own states' best actions.
-        columns = np.zeros((observations, actions), bool)
-        states, seen = risks.kernel.matrix.nonzero()
-        columns[seen, risks.loss.argmin(axis=1)[states]] = True
+        columns = np.zeros((actions, observations), bool).T
+        for best, chances in zip(risks.loss.argmin(axis=1), risks.kernel.matrix):
+            columns[:, best] |= chances > 0
         if columns.sum() <= _MAX_SPARSE_COLUMNS:
             return point_at(program, even_weights(program), columns=columns)
     if risks is None or not region.without_inequalities.is_simple:
@@ -101,11 +101,7 @@ def point_at(
     if (region.is_simple or multipliers is not None) and summed.any():
         worst = np.flatnonzero(summed)[own[summed].scaled().argmax()]
         levels = levels.where(~region.equal, own[worst])
-    is_whole = (
-        program.rows.is_sparse
-        or count <= 3 * _FIRST_ROWS
-        or count * columns.sum() <= _WHOLE_ENTRIES
-    )
+    is_whole = program.rows.is_sparse or count * columns.sum() <= _WHOLE_ENTRIES
     distance = abs(excess - summed * excess[summed].max(initial=excess.min()))
     watched = np.argsort(distance, kind="stable")[: count if is_whole else _FIRST_ROWS]
     if count - program.sides <= 3 * _FIRST_ROWS:

@@ -49,6 +49,7 @@ class WitnessSearch:
         assert isinstance(rows, Differences)
         rule, weights = rows.rule, Extended.of(program.region.lower)
         point, fewest, idle = point_at(program, 0 * program.region.lower), np.inf, 0
+        last = None
         while idle <= PATIENCE:
             used, regrets = rule > 0, program.regrets(weights)
             missed = int(np.count_nonzero(regrets[used] > SCREEN))
@@ -66,6 +67,8 @@ class WitnessSearch:
                 or (step := _direction(priced, point.rows, weights, self.watch.deadline)) is None
             ):
                 return
+            state = len(priced.x), np.count_nonzero(priced.is_wrong)
+            is_still = not np.any(abs(step[1] - weights) > weights * SCREEN)
             amounts, weights, is_harmless = step
             j = np.flatnonzero(amounts.mantissas)
             change = rows.rows.changes(
@@ -80,6 +83,9 @@ class WitnessSearch:
                 if (better := self._improved(rule, used, weights)) is None:
                     return
                 rule, weights = better.rule, better.weights
+            elif is_still and not len(more) and state == last:
+                return  # Only rounding moves the weights, so every later round would be this one.
+            last = state if is_still else None
             fewest, idle = min(fewest, missed), 0 if missed < fewest or len(more) else idle + 1
             point = replace(point, rows=np.union1d(point.rows, more))
 
@@ -107,7 +113,7 @@ def _direction(
     (i, j, values), count, width = columns.entries, len(rows), len(columns.x)
     values = values / columns.terms[j]
     units = values.largest_by(i, count)
-    costs = (columns.against_keys(columns.signs != 0) / columns.terms).floats()
+    costs = (columns.against_keys(columns.shifted) / columns.terms).floats()
     worst = abs(columns.costs.total / columns.terms)[columns.is_wrong].floats().max() or TIE
     entries = (values / units[i]).floats()
     kept, eye = abs(entries) > highs.SMALLEST_ENTRY, sparse.eye_array(count)
