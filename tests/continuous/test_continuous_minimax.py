@@ -44,6 +44,11 @@ def test_both_bounds_hold_from_scratch(seed):
         assert best.value - best.lower <= 1e-6 * best.value
 
 
+@pytest.mark.parametrize("seed", [336, 916, 7236])
+def test_a_small_risk_under_a_tolerance_loss_gets_a_finer_lattice(seed):
+    test_both_bounds_hold_from_scratch(seed)
+
+
 def test_hodges_and_lehmann():
     best = fdt.minimax(proportion(100))
     assert best.lower <= 1 / 484 <= best.value <= best.lower * (1 + 1e-6)

@@ -26,6 +26,7 @@ from ..bounds import Maximum, maximize
 from ..model.problem import ContinuousProblem
 from ..model.sets import Box
 from .caps import Cap, CapAtStates
+from .lattice import BOUNDING_POINTS, NARROW_GAP, Lattice
 from .subproblem import Lower, Subproblem
 
 MAX_NEW_STATES = 200
@@ -40,10 +41,6 @@ _QUICK_SEARCH = 1 / 64
 _FINER = 50
 """The interior-point method's tolerance is this many times finer than the gap that it should
 leave."""
-
-_LATTICES = (40, 2), (400, 1), (200, 2)
-"""With a window loss and an interval of actions, the best rule needs infinitely many estimates, so
-the gap shrinks only in proportion to their spacing. These are tried, as cells and sides."""
 
 _RADII, _SLIGHT = (0.3, 0.03, 0.003, 0), (1e-3, 1e-5, 1e-7)
 """At the end, atoms within such radii are merged and such weights dropped, if the gap allows."""
@@ -84,7 +81,8 @@ class Exchange:
         self.finite = Subproblem(problem, self.members, self.floor, is_convex)
         self.effort = 1 if problem.is_proved else _QUICK_SEARCH
         is_window = problem.loss.is_step and self.finite.box and problem.domain.patches
-        self.lattices = list(_LATTICES) if is_window and not self.members else None
+        self.is_on_lattice = bool(is_window) and not self.members
+        self.lattice = Lattice.of(problem) if self.is_on_lattice else None
         self.upper: Upper | None = None
         self.first_height = 0.0
         hardest = Prior(problem, problem.mesh[[least.argmax()]], np.ones(1))
@@ -129,9 +127,12 @@ class Exchange:
 
     def _is_done(self) -> bool:
         """Some of the tolerance is kept back, for tidying the rule and the prior."""
-        if self.lattices == []:
+        if self.upper is None:
+            return False
+        gap, height = self.upper.value - self.lower.value, self.upper.value - self.floor
+        if self.is_on_lattice and (self.lattice is None or gap <= NARROW_GAP * height):
             return True
-        if self.upper is None or not self.is_closed(self.upper.value, self.lower.value, 0.7):
+        if not self.is_closed(self.upper.value, self.lower.value, 0.7):
             return False
         self._search_thoroughly()
         return self.is_closed(self.upper.value, self.lower.value, 0.7)
@@ -156,9 +157,8 @@ class Exchange:
 
     def _proposal(self) -> tuple[Rule, Lower]:
         finite, rtol, is_free = self.finite, self.rtol, self.randomized and not self.members
-        if self.lattices:
-            finite.on_lattice(*self.lattices.pop(0))
-            is_free = False
+        if self.lattice:
+            return self._by_lattice(self.lattice)
         if is_free and self.problem.loss.is_smooth:
             return finite.by_estimates(rtol)
         if is_free and self.upper is None and finite.box is None:
@@ -171,8 +171,21 @@ class Exchange:
             # A rule that is only about as nearly optimal as the gap is more central.
             wanted = max(wanted, min(gap, height / 10))
             return finite.by_chances(wanted / _FINER, wanted / self.first_height, rtol / 100)
+        return self._by_linear_program()
+
+    def _by_linear_program(self) -> tuple[Rule, Lower]:
         seconds = max(self.deadline - time.monotonic(), 0)
-        return finite.by_linear_program(self.caps, self.randomized, rtol / 10, seconds)
+        return self.finite.by_linear_program(self.caps, self.randomized, self.rtol / 10, seconds)
+
+    def _by_lattice(self, lattice: Lattice) -> tuple[Rule, Lower]:
+        """The best rule on a lattice, and the bound from one side of it. It is then refined."""
+        self.finite.on_lattice(lattice, sides=2)
+        rule, lower = self._by_linear_program()
+        self.lattice = lattice.refined(lower.prior.atoms.states) if lower.prior else None
+        if self.upper is None or len(lattice.points) <= BOUNDING_POINTS:
+            self.finite.on_lattice(lattice, sides=1)
+            lower = max(lower, self._by_linear_program()[1], key=lambda bound: bound.value)
+        return rule, lower
 
     def _peaks(self, rule: Rule, effort: float) -> Maximum:
         states = replace(self.problem.domain, points=self.finite.states)

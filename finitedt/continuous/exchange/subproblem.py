@@ -26,6 +26,7 @@ from ..model.problem import ContinuousProblem
 from ..model.sets import Box
 from .caps import CapAtStates
 from .interior import Chances, Estimates, minimize_worst
+from .lattice import Lattice
 
 _MEMORY = 3
 """Actions that are not in use stay for so many rounds, which prevents short cycles."""
@@ -95,27 +96,10 @@ class Subproblem:
             kinks = [own[:, None] for own in self.problem.loss.kinks(added)] * (len(self.box) == 1)
             self._set_actions(*self.recent_actions, *kinks)
 
-    def on_lattice(self, cells: int, sides: int) -> None:
-        """For a loss of 1 outside a window: windows whose ends lie on a lattice of so many cells.
-
-        Peaks lie just outside the windows' ends, so adding them would only creep. The states are
-        put beside the lattice's points instead. On both sides, they show the rule's whole risk. On
-        one side, and drifting apart, no other window covers more of them, which bounds the value.
-        """
-        loss, ((low,), (high,)) = self.problem.loss, self.problem.experiment.box.ends
-        reach = float(loss.kinks(np.zeros((1, 1)))[0].max())
-        step = (high - low) / cells
-        step = 2 * reach / (2 * reach // step) if 2 * reach >= step else step
-        edges = np.arange(low, high + step, step)
-        drift = SCREEN * step * np.arange(1, len(edges) + 1)
-        self.states = np.unique(
-            np.r_[edges + drift, edges - drift][: sides * len(edges)].clip(low, high)
-        )[:, None]
-        centres = np.r_[edges + reach, edges[edges < low + 2 * reach] - reach]
-        # A window that ends where the states do covers that end, even with no allowance for ties.
-        for centre, end in (low + reach, low), (high - reach, high):
-            centres[abs(centres - centre) <= drift[0]] = np.nextafter(centre, end)
-        self._set_actions(centres[:, None])
+    def on_lattice(self, lattice: Lattice, sides: int) -> None:
+        """Replace the states and the actions by a lattice's."""
+        self.states = lattice.states(sides)
+        self._set_actions(lattice.centres())
         self.recent_actions.clear()
 
     def by_even_prior(self) -> tuple[Rule, Lower]:
