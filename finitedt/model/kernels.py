@@ -73,6 +73,8 @@ class Dense:
         """`likelihood @ table`, from `[observation, k]` to `[state, k]`."""
         if self.nonzeros is not None:
             return np.asarray(self.nonzeros @ table)
+        if self._is_by_vectors(table):
+            return np.array([self.matrix @ column for column in table.T.copy()]).T
         return dot(self.matrix, table)
 
     def weigh(self, table: Array) -> Array:
@@ -82,7 +84,13 @@ class Dense:
         states = np.flatnonzero((table != 0).any(axis=1))
         if 4 * len(states) < len(table):
             return dot(table[states].T, self.matrix[states]).T
+        if self._is_by_vectors(table):
+            return np.array([column @ self.matrix for column in table.T.copy()]).T
         return dot(table.T, self.matrix).T
+
+    def _is_by_vectors(self, table: Array) -> bool:
+        """A matrix product first rearranges a large table, which costs about three passes."""
+        return 1 < table.shape[1] <= 3 and self.matrix.size > BLOCK and not is_exact(table)
 
     def block(self, states: Array, observations: Array) -> Array:
         """The entries in these rows and columns."""

@@ -22,7 +22,7 @@ from ..model.arithmetic.numbers import ROUNDING, TIE, Array, is_exact, like
 from .pricing import best_actions, is_bayes
 from .program import Candidate, Program
 from .rows import Sums
-from .tolerances import ACCEPTED, RTOL
+from .tolerances import ACCEPTED, CLEAR, RTOL
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -67,6 +67,8 @@ def check(program: Program, candidate: Candidate, rtol: float) -> Certificate | 
         signs = program.rows.converted(partial(Extended.like, model=rule)).excess(rule).signs(0)
         if signs.max() > 0 or not signs.any():
             return None
+    elif signs.any() and not candidate.is_pivoted and _is_residue(program, reference, rule):
+        return None
     if witness is not None and not (
         program.can_witness(witness)
         and not np.any(program.is_side & witness.positive & (signs != 0))
@@ -129,6 +131,18 @@ def _is_rule(program: Program, rule: Array) -> bool:
     if program.barred is not None and np.any(program.barred & (rule > 0)):
         return False
     return bool(np.all(rule >= 0) and np.all(abs(rule.sum(axis=1) - 1) <= slack))
+
+
+def _is_residue(program: Program, reference: Array, rule: Array) -> bool:
+    """Whether all that the rule gains comes from changes that are slight beside its largest.
+
+    Tied moves that cancel leave a residue of rounding, and a slight move can turn that into one
+    state's whole gain. To give up an action is never slight.
+    """
+    shifts = abs(rule - reference)
+    is_slight = (shifts < CLEAR * shifts.max()) & (rule > 0)
+    clear = program.rows.excess(np.where(is_slight, reference, rule))
+    return not np.any((clear.signs(ACCEPTED) < 0) & (program.rows.excess(rule).signs(ACCEPTED) < 0))
 
 
 def _is_optimal(program: Program, candidate: Candidate, residuals: Sums, rtol: float) -> bool:

@@ -1,14 +1,10 @@
 """The whole program, written out in cvxpy. Tiny programs are solved through it."""
 
-import logging
-
 import cvxpy as cp
 import numpy as np
 
 from ..model.arithmetic.extended import Extended
 from .program import Candidate, Program
-
-_log = logging.getLogger("finitedt")
 
 
 def solve_whole(program: Program) -> Candidate | None:
@@ -37,13 +33,9 @@ def solve_whole(program: Program) -> Candidate | None:
     rows = residual <= 0
     problem = cp.Problem(cp.Minimize(objective), [rows, sums @ rule == 1])
 
-    try:
-        # These are the steps of `problem.solve`, which would also warn of what is handled here.
-        data, chain, inverse = problem.get_problem_data(cp.HIGHS)
-        solution = chain.invert(chain.solve_via_data(problem, data), inverse)
-    except (cp.SolverError, ValueError) as error:
-        _log.info("HiGHS refused the whole program: %s", error)
-        return None
+    # These are the steps of `problem.solve`, which would also warn of what is handled here.
+    data, chain, inverse = problem.get_problem_data(cp.HIGHS)
+    solution = chain.invert(chain.solve_via_data(problem, data), inverse)
     if solution.status != cp.OPTIMAL:
         return None
     matrix = np.reshape(solution.primal_vars[rule.id], first.shape).clip(0)

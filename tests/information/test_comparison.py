@@ -150,6 +150,17 @@ def test_nearby_states_whose_rows_are_almost_dependent():
     assert more.matrix @ garbling == pytest.approx(fewer.matrix, rel=1e-10, abs=0)
 
 
+@pytest.mark.parametrize("seed", [3, 6, 7])
+def test_a_factorisation_that_breaks_down(seed, caplog):
+    caplog.set_level("INFO", "finitedt")
+    rng = np.random.default_rng(seed)
+    tables = [rng.choice([0, 1e-160, 1, 1e-320], (6, n)) + np.eye(6, n) for n in (30, 25)]
+    first, second = (table / table.sum(axis=1, keepdims=True) for table in tables)
+    loss, prior = fdt.blackwell(first, second).counterexample
+    assert least_risk(second, loss, prior) < least_risk(first, loss, prior)
+    assert "factorisation broke down" in caplog.text
+
+
 def test_without_the_qr_factorisation(monkeypatch):
     monkeypatch.setattr(factors, "_QR_WORK", 0)
     more, fewer = (fdt.families.binomial(n, [0.3, 0.6]) for n in (15, 12))

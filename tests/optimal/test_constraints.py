@@ -188,6 +188,14 @@ def test_deterministic_rules_agree_with_brute_force(seed, by_highs, monkeypatch)
             assert not any(np.all(r <= own) and np.any(r < own) for r in risks.values())
 
 
+def test_an_unbiased_estimate_whose_risk_is_as_small_as_a_tie():
+    # Only the two extreme counts are misjudged, each with chance 2 ** -39.
+    grid = [0, 0.5, 1]
+    problem = fdt.Problem(*zoo.proportion(39, 3, "pinball"), states=grid, actions=grid)
+    best = fdt.minimax(problem, subject_to=constraints.unbiased(problem))
+    assert best.value == pytest.approx(2.0**-40, rel=1e-9, abs=0)
+
+
 @pytest.mark.parametrize("exact", [True, False])
 def test_the_sample_proportion_is_the_minimax_unbiased_estimate(exact):
     coin = estimation(5, 11, exact)

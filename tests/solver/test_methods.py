@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import optimize
+from scipy import optimize, stats
 
 import finitedt as fdt
 from finitedt.model.arithmetic.extended import Extended
@@ -14,6 +14,7 @@ from finitedt.model.kernels import Crossed, Dense
 from finitedt.solver import solve as solving
 from finitedt.solver.certificate import check
 from finitedt.solver.errors import Infeasible
+from finitedt.solver.floating import generation
 from finitedt.solver.program import Candidate, Program, Region
 from finitedt.solver.rows import Differences, Risks, SideConstraints, Stack
 
@@ -321,6 +322,44 @@ def test_constraints_need_no_pivoting(family, constraint, floats_alone):
 @pytest.mark.parametrize("family", [zoo.taxis(30, 1, "window"), zoo.banded(60, 15, "window")])
 def test_ties_that_rounding_keeps_upsetting_get_their_witness_afterwards(family, floats_alone):
     test_minimax_agrees_with_the_whole_program(family, floats_alone)
+
+
+@pytest.mark.parametrize("top", [57, 120])
+def test_many_tied_states_settle_with_their_witness(top, floats_alone, monkeypatch):
+    monkeypatch.delattr("finitedt.optimal.admissibility.improve")
+    monkeypatch.setattr(generation, "PATIENCE", 5)
+    test_minimax_agrees_with_the_whole_program(zoo.taxis(top, 1, "window"), floats_alone)
+
+
+@pytest.mark.parametrize("size", [(147, 5, "window"), (270, 4, "window"), (284, 2, "zero_one")])
+def test_the_residue_of_tied_moves_is_no_domination(size, floats_alone):
+    problem = fdt.Problem(*zoo.taxis(*size))
+    verdict = fdt.admissibility(problem, fdt.minimax(problem).rule)
+    assert verdict
+    check_in_floats(problem, verdict.rule, verdict.witness)
+
+
+def unknown_trials(most, chance):
+    trials = np.arange(1, most + 1)
+    likelihood = stats.binom.pmf(np.arange(most + 1), trials[:, None], chance)
+    return zoo.estimation_loss("squared", 1.0 * trials), likelihood
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        unknown_trials(52, 0.9),
+        zoo.proportion(314, 61, "pinball"),
+        zoo.proportion(348, 105, "linex"),
+    ],
+)
+def test_the_minimax_value_may_be_the_cap(family, floats_alone):
+    problem, prior = fdt.Problem(*family), zoo.bump(len(family[0]))
+    minimax = fdt.minimax(problem)
+    best = fdt.restricted_bayes(problem, prior, minimax.value)
+    assert best.risk.max() <= minimax.value * (1 + 1e-11)
+    assert best.value <= prior @ minimax.risk * (1 + 1e-7)
+    check_in_floats(problem, best.rule, best.witness)
 
 
 def test_a_box_of_priors_on_many_states_is_not_pivoted(monkeypatch):

@@ -63,7 +63,8 @@ class Simplex:
             edge = self._improving_state() or self._improving_column()
             if edge is not None:
                 self._follow(edge, values)
-            elif basis.tolerance and not self._holds_up(values):
+            elif basis.tolerance and (self.repairing or not self._holds_up(values)):
+                # The way to a feasible rule may have been flushed, so that verdict must be exact.
                 basis.tolerance, seen = ZERO, set()
             elif self.repairing:
                 raise Infeasible(self.rounded(self.weights))
@@ -260,9 +261,6 @@ class Simplex:
     def _holds_up(self, values: Change) -> bool:
         """Whether the flushed solution and weights prove each other, sum by sum."""
         basis = self.basis
-        if self.program.rows.reference is not None and self.repairing:
-            # The reference meets its own caps, so the way back to it has been flushed away.
-            return False
         if self.program.rows.reference is not None and not values.excess.any():
             # The reference itself is then the solution, so only the weights need to hold up.
             if not self.proves_reference():

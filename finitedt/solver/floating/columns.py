@@ -32,8 +32,8 @@ class Point:
     basic: tuple[Array, Array, Array] | None = None
     """The masks of the basic actions, the rows that are not tight, and the basic multipliers."""
     held_at: Extended | None = None
-    """The unit of cost when the box around the weights made a round break a row, until the round
-    after that row is mended."""
+    """The largest unit of cost at which the box around the weights has made a round break a row,
+    until the round after that row is mended."""
 
     def candidate(self, program: Program) -> Candidate:
         """The point as it stands."""

@@ -43,11 +43,6 @@ _PRUNED_ROUNDS, _KEPT_PER_ROW = 30, 4
 _LEAP, _LEAPS = 1000, 4
 """Weights are running away if they grow by such a factor in more than so many rounds."""
 
-_WITNESS_ROUNDS = 10
-"""Rounding in heavy states can keep upsetting the ties among light ones. After so many rounds with
-no growth, or at the end, the rule is also offered without a witness, and the caller makes it
-admissible. That step is ill-conditioned, so it is not taken while the working set still grows."""
-
 PATIENCE = 60
 """The most rounds in a row in which the working set does not grow. Each gains several digits."""
 
@@ -69,11 +64,6 @@ class Generation:
         self.is_perturbed = cost is not None and bool(np.any(lower <= 0) and np.all(lower >= 0))
         self.has_witness = self.is_perturbed or bool(np.all(lower > 0))
 
-    @property
-    def _may_omit_witness(self) -> bool:
-        """Under side constraints the caller has no other way to an admissible rule."""
-        return self.is_perturbed and not self.program.sides
-
     def __iter__(self) -> Iterator[Candidate]:
         for cost in dict.fromkeys([self.cost, min(self.cost, self.rtol)]):
             if cost != self.cost:
@@ -82,7 +72,9 @@ class Generation:
             last = None
             for last in self._rounds():
                 yield last
-            if self._may_omit_witness:
+            if self.is_perturbed and not self.program.sides:
+                # Rounding has upset the ties among light states. The caller can make the rule
+                # admissible, though not under side constraints.
                 yield self.point.candidate(self.program)
             if last is None or not self.is_perturbed:
                 return
@@ -114,8 +106,6 @@ class Generation:
                 columns[missed] |= tied[missed]
                 witness = weights if self.has_witness and program.can_witness(weights) else None
                 yield Candidate(moved_to(point.rule, choice, tied), point.multipliers, own, witness)
-            if self._may_omit_witness and idle > _WITNESS_ROUNDS:
-                yield point.candidate(program)
             proof = point.extra * region.is_constraint
             if (
                 program.rows.reference is None

@@ -114,6 +114,9 @@ class _Correction:
         misses = (abs(step.residuals.total) / step.units)[step.wrong_rows]
         moves = (step.masses * np.where(is_dear, step.columns.chances, keys))[step.columns.is_wrong]
         self.primal = _or(_largest(misses, moves.minimum(1.0), 1.0 * step.wrong_multipliers), 1.0)
+        if step.point.held_at is not None:
+            # Weights that press on their box mean that a slight miss can take a long move to mend.
+            self.primal = self.primal.maximum((misses.max() * BOX).minimum(1.0))
         # HiGHS would take a column with less range than its tolerance for a fixed one.
         is_seen = step.masses > self.primal * SEEN
         costs, prices = step.columns.costs.total / step.masses, step.room.total / step.sizes
@@ -237,7 +240,9 @@ class _Correction:
         is_held = np.any(
             (is_over & (self.over == BOX)) | (is_under & (self.under == BOX) & (self.target == 0))
         )
-        held_at = self.dual if is_held else point.held_at if step.wrong_rows.any() else None
+        held_at = point.held_at if step.wrong_rows.any() else None
+        if is_held:
+            held_at = self.dual if held_at is None else self.dual.maximum(held_at)
         return Point(rule, multipliers, extra, is_full, rows, point.columns, basic, held_at)
 
     def _moved(self, changes: Array, is_basic: Array, is_loose: Array) -> tuple[Array, Array]:

@@ -19,7 +19,7 @@ from ...model.kernels import batches
 from ..certificate import Certificate, check
 from ..pricing import best_actions, moved_to
 from ..program import Candidate, Program, Region
-from ..rows import Differences, Rows
+from ..rows import Differences, Rows, Sums
 from ..tolerances import ACCEPTED, CLEAR, MAX_TIED_ENTRIES, SCREEN
 from ..watch import Watch
 from . import highs
@@ -49,7 +49,6 @@ class WitnessSearch:
         assert isinstance(rows, Differences)
         rule, weights = rows.rule, Extended.of(program.region.lower)
         point, fewest, idle = point_at(program, 0 * program.region.lower), np.inf, 0
-        last = None
         while idle <= PATIENCE:
             used, regrets = rule > 0, program.regrets(weights)
             missed = int(np.count_nonzero(regrets[used] > SCREEN))
@@ -67,27 +66,33 @@ class WitnessSearch:
                 or (step := _direction(priced, point.rows, weights, self.watch.deadline)) is None
             ):
                 return
-            state = len(priced.x), np.count_nonzero(priced.is_wrong)
-            is_still = not np.any(abs(step[1] - weights) > weights * SCREEN)
             amounts, weights, is_harmless = step
-            j = np.flatnonzero(amounts.mantissas)
-            change = rows.rows.changes(
-                np.arange(len(weights)), priced.x[j], priced.a[j], priced.key[j], amounts[j]
-            )
+            change = self._change(priced, amounts)
             harms = (change.total / change.terms).floats() * (change.signs(ACCEPTED) > 0)
             more, gains = new_rows(point, harms, rng), change.signs(CLEAR) < 0
+            if gains.any():
+                clear = _without_residue(priced, amounts, weights[point.rows])
+                gains &= self._change(priced, clear).signs(CLEAR) < 0
             self.is_dominated |= bool(gains.any() and not harms.any())
             if gains.any() and is_harmless and not len(more):
-                yield None
-                used[priced.x[j], priced.a[j]] = True
+                if not harms.any():
+                    yield None
+                used[priced.x, priced.a] |= amounts.mantissas != 0
                 if (better := self._improved(rule, used, weights)) is None:
                     return
                 rule, weights = better.rule, better.weights
-            elif is_still and not len(more) and state == last:
-                return  # Only rounding moves the weights, so every later round would be this one.
-            last = state if is_still else None
             fewest, idle = min(fewest, missed), 0 if missed < fewest or len(more) else idle + 1
-            point = replace(point, rows=np.union1d(point.rows, more))
+            # Once most rows have joined, the rest would cost less than the rounds that find them.
+            joined = np.union1d(point.rows, more)
+            is_most = 2 * len(joined) > len(harms)
+            point = replace(point, rows=np.arange(len(harms)) if is_most else joined)
+
+    def _change(self, columns: Columns, amounts: Extended) -> Sums:
+        """What these amounts of the columns do to every row."""
+        rows, j = self.program.rows, np.flatnonzero(amounts.mantissas)
+        assert isinstance(rows, Differences)
+        moves = columns.x[j], columns.a[j], columns.key[j], amounts[j]
+        return rows.rows.changes(np.arange(rows.shape[0]), *moves)
 
     def _improved(self, rule: Array, allowed: Array, weights: Extended) -> Candidate | None:
         """The best rule for the weights on the allowed actions, and weights that prove it so.
@@ -97,10 +102,15 @@ class WitnessSearch:
         region = Region.between(weights.scaled().clip(NEAR_UNDERFLOW))
         part = Program(self.program.rows, region, ~allowed)
         point = replace(point_at(part, 0 * region.lower, columns=allowed), rule=rule)
+        last = None
         for candidate in Generation(part, point, 0, self.watch, None):
             if check(part, candidate, 0):
                 return candidate
-        return None
+            # If the gain was only HiGHS's tolerance, the rule stands and the weights move on.
+            last = replace(candidate, rule=rule)
+            if check(part, last, 0):
+                break
+        return last
 
 
 def _direction(
@@ -136,6 +146,16 @@ def _direction(
         vertex.point * (abs(vertex.point) > highs.TOLERANCE), [width, width + count]
     )
     return Extended.of(amounts) / columns.terms, weights.replaced(rows, found), not over.any()
+
+
+def _without_residue(columns: Columns, amounts: Extended, weights: Extended) -> Extended:
+    """The amounts, less those that the rounding of the others could pay for.
+
+    Tied moves that cancel leave a residue, which one small move can turn into a state's whole gain.
+    """
+    i, j, values = columns.entries
+    sizes = (abs(values) * weights[i]).sum_by(j, len(columns.x)) * abs(amounts)
+    return amounts * (sizes > sizes.sum() * TIE)
 
 
 def _raised(columns: Columns, weights: Extended, is_held: Array) -> Extended:

@@ -4,6 +4,7 @@ Forming that product loses rows that are within 1e-8 of dependent, as those of n
 A QR factorisation of `sqrt(d) * A.T`, block by block, keeps them.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -29,7 +30,8 @@ class NormalEquations:
 
     def __init__(self, matrix: sparse.csr_array, links: int) -> None:
         self._matrix, self._links = matrix, np.arange(matrix.shape[0])[-links:]
-        self._blocks: list[tuple[Array, Array, Array]] = []
+        self._blocks: list[tuple[Array, ...]] = []
+        """Stacks of blocks of one shape: their rows, their columns and their entries."""
         top = matrix[:-links]
         count, row_block = connected_components(abs(top) @ abs(top).T, directed=False)
         if matrix.shape[1] * (top.shape[0] / count + links) ** 2 + count * _BLOCK_WORK > _QR_WORK:
@@ -37,14 +39,13 @@ class NormalEquations:
         # The columns that touch only the links make one more block, with no rows of its own.
         column_block = np.full(matrix.shape[1], count)
         column_block[top.indices] = np.repeat(row_block, np.diff(top.indptr))
-        by_column = matrix.tocsc()
+        by_column, stacks = matrix.tocsc(), defaultdict(list)
         for block in range(count + 1):
-            rows, columns = (
-                np.flatnonzero(row_block == block),
-                np.flatnonzero(column_block == block),
-            )
-            entries = by_column[:, columns][np.r_[rows, self._links]].toarray().T
-            self._blocks.append((rows, columns, entries))
+            own, columns = np.flatnonzero(row_block == block), np.flatnonzero(column_block == block)
+            rows = np.r_[own, self._links]
+            entries = by_column[:, columns][rows].toarray().T
+            stacks[entries.shape].append((rows, columns, entries))
+        self._blocks = [tuple(map(np.array, zip(*stack))) for stack in stacks.values()]
 
     def solver(self, diagonal: Array) -> Callable[[Array], Any]:
         """The inverse, as a function. Raises `RuntimeError` if the factorisation breaks down."""
@@ -60,12 +61,12 @@ class NormalEquations:
         ridge = _RIDGE * np.sqrt(self._matrix.power(2) @ diagonal)
         parts, rest = [], [np.diag(ridge[self._links])]
         for rows, columns, entries in self._blocks:
-            padding = ridge[rows, None] * np.eye(len(rows), entries.shape[1])
-            root = np.vstack([entries * np.sqrt(diagonal[columns, None]), padding])
-            upper = _upper(root)
-            parts.append(_placed(upper[: len(rows)], rows, np.r_[rows, self._links]))
-            rest.append(upper[len(rows) :, len(rows) :])
-        parts.append(_placed(_upper(np.vstack(rest)), self._links, self._links))
+            own = rows.shape[1] - len(self._links)
+            padding = ridge[rows[:, :own], None] * np.eye(own, rows.shape[1])
+            upper = _upper(np.hstack([entries * np.sqrt(diagonal[columns, None]), padding]))
+            parts.append(_placed(upper[:, :own], rows))
+            rest.append(upper[:, own:, own:].reshape(-1, len(self._links)))
+        parts.append(_placed(_upper(np.vstack(rest)[None]), self._links[None]))
         values, rows, columns = map(np.concatenate, zip(*parts))
         return sparse.csc_array((values, (rows, columns)), (len(ridge), len(ridge)))
 
@@ -74,9 +75,9 @@ def _upper(matrix: Array) -> Array:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def _placed(block: Array, rows: Array, columns: Array) -> tuple[Array, Array, Array]:
-    i, j = np.nonzero(block)
-    return block[i, j], rows[i], columns[j]
+def _placed(blocks: Array, places: Array) -> tuple[Array, Array, Array]:
+    k, i, j = np.nonzero(blocks)
+    return blocks[k, i, j], places[k, i], places[k, j]
 
 
 def _eliminated(matrix: sparse.csc_array) -> Any:

@@ -4,6 +4,7 @@ Pivoting takes minutes on them, and the interior-point solvers that come with cv
 Mehrotra's method with refined steps gets to rounding in a few dozen sparse factorisations.
 """
 
+import logging
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -65,7 +66,8 @@ def _central_path(
         yield Point(x, y, s)
         try:
             newton = _newton(cost, matrix, limits, Point(x, y, s), equations.solver(x / s))
-        except RuntimeError:  # The factorisation has broken down, so this is as near as it gets.
+        except RuntimeError:
+            logging.getLogger("finitedt").info("the factorisation broke down; stopping here")
             return
         dx, dy, ds = newton(-x * s)
         centring = ((x + _reach(x, dx) * dx) @ (s + _reach(s, ds) * ds) / (x @ s)) ** 3
