@@ -351,6 +351,8 @@ def unknown_trials(most, chance):
         unknown_trials(52, 0.9),
         zoo.proportion(314, 61, "pinball"),
         zoo.proportion(348, 105, "linex"),
+        zoo.taxis(128, 6, "pinball"),
+        zoo.taxis(28, 5, "window"),
     ],
 )
 def test_the_minimax_value_may_be_the_cap(family, floats_alone):

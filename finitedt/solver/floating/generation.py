@@ -22,7 +22,7 @@ from ..errors import Infeasible
 from ..pricing import best_actions, moved_to
 from ..program import Candidate, Program
 from ..rows import Sums
-from ..tolerances import ACCEPTED, SCREEN, SOUGHT
+from ..tolerances import ACCEPTED, RTOL, SCREEN, SOUGHT
 from ..watch import Watch
 from .columns import Point
 from .refinement import Round
@@ -85,7 +85,10 @@ class Generation:
 
     def _rounds(self) -> Iterator[Candidate]:
         program, region, idle, growing = self.program, self.program.region, 0, 0
-        unmet = 0
+        unmet, feasible = 0, None
+        has_caps = (
+            region.is_constraint.any() and not program.sides and program.rows.reference is None
+        )
         for rounds in count():
             point = self.point
             residuals = program.residuals(point.rule, point.multipliers)
@@ -95,6 +98,11 @@ class Generation:
             regrets = program.regrets(weights)
             best = regrets.argmin(axis=1)
             wrong = self._violations(residuals)
+            if has_caps and feasible is None and not wrong[residuals.total.positive].any():
+                # These columns stay, so that the working set can meet the caps from now on.
+                feasible, self.point = point.rule > 0, self._deflated(residuals)
+                if self.point is not point:
+                    continue
             self.watch.tick(f"{len(point.rows):,} rows in the working set")
             self.watch.offer(own, weights, point.rule)
             columns = new_columns(point, regrets)
@@ -126,6 +134,8 @@ class Generation:
                 point = _closed(program, point)
             elif rounds < _PRUNED_ROUNDS and not program.rows.is_sparse:
                 point = replace(point, columns=_pruned(point, regrets))
+            if feasible is not None:
+                point = replace(point, columns=point.columns | feasible)
             step = Round(program, point, weights, residuals, wrong > 0)
             if (
                 step.is_settled
@@ -139,6 +149,22 @@ class Generation:
             growing = growing + bool(better.extra.max() > weights.max() * _LEAP)
             if growing > _LEAPS and (program.sides or program.rows.reference is not None):
                 return
+
+    def _deflated(self, residuals: Sums) -> Point:
+        """The point with the caps' prices cut until their rounding is within the gap allowed.
+
+        Prices soar while the working set cannot meet the caps. If the caps leave no room, as the
+        minimax value does, nothing would bring them down, and they would drown the objective.
+        """
+        point, region = self.point, self.program.region
+        own = point.extra * ~region.is_constraint
+        size = objective_size(self.program, point.multipliers, residuals)
+        most = (size + abs(own + region.lower) @ residuals.terms) * (RTOL / TIE)
+        prices = (point.extra * region.is_constraint) @ residuals.terms
+        if not (most.positive and prices > most):
+            return point
+        extra = own.where(~region.is_constraint, point.extra * (most / prices))
+        return replace(point, extra=extra, held_at=None)
 
     def _violations(self, residuals: Sums) -> Array:
         """How far each residual is on the wrong side for its weight, as a share of its terms."""
