@@ -309,6 +309,7 @@ def unbiased(problem):
         pytest.param(zoo.proportion(53, 3, "linex"), fair, id="the value rises by 15 orders"),
         pytest.param(zoo.confusion(10, 2, 18), monotone, id="scores that cancel"),
         pytest.param(zoo.rate(16, 27, "window"), mirrored, id="light states decide a tie"),
+        pytest.param(zoo.banded(56, 9, "window"), fair, id="ties that would enter at random"),
     ],
 )
 def test_constraints_need_no_pivoting(family, constraint, floats_alone):

@@ -57,19 +57,15 @@ class Columns:
         self.signs = self.costs.signs(SOUGHT)
         self.is_wrong = (self.signs < 0) | ((self.signs > 0) & (self.chances > 0))
 
-    @property
-    def shifted(self) -> Extended:
-        """The costs with each tie at 0 if its column is in use, and at a tie's margin if not.
+    def against_keys(self, is_counted: Array, margin: float = SOUGHT) -> Extended:
+        """The costs for a round, each summed along its rivals to the key.
 
-        At no cost such columns would enter and leave at random. Each entry would upset the
-        comparisons among light states, which the rounding of the heavy ones had hidden.
+        One that is not counted is a tie. It is 0 for a column in use, and this share of its terms
+        for the others. At no cost they would enter and leave at random, and each entry would upset
+        the comparisons among light states, which the rounding of the heavy ones had hidden.
         """
-        margins = self.costs.terms * SOUGHT * (self.chances == 0)
-        return self.costs.total.where(self.signs != 0, margins)
-
-    def against_keys(self, costs: Extended) -> Extended:
-        """Costs against the rivals, each summed along its rivals to the key."""
-        rivals = self._rivals
+        shifted = self.costs.terms * margin * (self.chances == 0)
+        costs, rivals = self.costs.total.where(is_counted, shifted), self._rivals
         while np.any(has_rival := rivals >= 0):
             costs, rivals = (
                 costs + costs[rivals] * has_rival,

@@ -133,13 +133,13 @@ class _Correction:
             self.dual = _or(own.maximum(wider.minimum(stakes.max().maximum(own * BOX))), largest)
         self.rule = self._with_best(~is_seen)
 
-        columns, counted = step.columns, step.columns.shifted
+        is_counted, margin = step.columns.signs != 0, SOUGHT
         if step.program.sides:
-            # They chain columns together, and changes to the ties would add up along a chain. A
-            # cost that is only rounding is still dropped, since no weight could cancel it.
-            is_kept = (self.dual > abs(costs)) & (columns.costs.signs(TIE * float(ROUNDING)) != 0)
-            counted = columns.costs.total * ((columns.signs != 0) | is_kept)
-        reduced = (columns.against_keys(counted) / step.masses / self.dual).floats()
+            # They chain columns together, and changes to the ties would add up along a chain. So
+            # only a cost that is mere rounding is dropped, since no weight could cancel it.
+            margin = TIE * float(ROUNDING)
+            is_counted |= (self.dual > abs(costs)) & (step.columns.costs.signs(margin) != 0)
+        reduced = (step.columns.against_keys(is_counted, margin) / step.masses / self.dual).floats()
         self.prices = (prices / self.dual).floats() * (step.room.signs(SOUGHT) != 0)
         # A column that is too dear to pay within the box is left out.
         is_live = is_seen & ((reduced < FAR) | (step.columns.chances > 0))

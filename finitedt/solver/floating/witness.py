@@ -123,7 +123,7 @@ def _direction(
     (i, j, values), count, width = columns.entries, len(rows), len(columns.x)
     values = values / columns.terms[j]
     units = values.largest_by(i, count)
-    costs = (columns.against_keys(columns.shifted) / columns.terms).floats()
+    costs = (columns.against_keys(columns.signs != 0) / columns.terms).floats()
     worst = abs(columns.costs.total / columns.terms)[columns.is_wrong].floats().max() or TIE
     entries = (values / units[i]).floats()
     kept, eye = abs(entries) > highs.SMALLEST_ENTRY, sparse.eye_array(count)
