@@ -310,6 +310,7 @@ def unbiased(problem):
         pytest.param(zoo.confusion(10, 2, 18), monotone, id="scores that cancel"),
         pytest.param(zoo.rate(16, 27, "window"), mirrored, id="light states decide a tie"),
         pytest.param(zoo.banded(56, 9, "window"), fair, id="ties that would enter at random"),
+        pytest.param(zoo.banded(94, 10, "window"), fair, id="a tie that another tie beats"),
     ],
 )
 def test_constraints_need_no_pivoting(family, constraint, floats_alone):
