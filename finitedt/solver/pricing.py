@@ -36,20 +36,30 @@ def best_actions(
 
 def is_bayes(rows: Rows, weights: Extended, rule: Array, barred: Array | None = None) -> bool:
     """Whether no action beats one that the rule uses, at any observation."""
+    return not better_actions(rows, weights, rule, barred).any()
+
+
+def better_actions(rows: Rows, weights: Extended, rule: Array, barred: Array | None) -> Array:
+    """A mask that is empty if the rule is Bayes, and else has actions that beat one in use.
+
+    Each action in use meets all its near rivals, of which `best_actions` may overlook one.
+    """
     near, used = _screened(rows, weights, barred), rule > 0
-    if np.any(used & ~near):
-        return False
-    if is_exact(rows.model):
-        return True
+    better = (near | used) & (used & ~near).any(axis=1, keepdims=True)
+    if better.any() or is_exact(rows.model):
+        return np.asarray(better)
     contested = np.flatnonzero(near.sum(axis=1) > 1)
     i, own = np.nonzero(used[contested])
     pair, rival = np.nonzero(near[contested[i]])
     seen, own = contested[i[pair]], own[pair]
     # Two actions that are both in use are compared once, and then neither may be better.
     kept = (rival < own) | ~used[seen, rival]
-    signs = _by_weight(rows, weights, ACCEPTED)(seen[kept], own[kept], rival[kept])
-    is_mutual = used[seen, rival][kept]
-    return not np.any((signs > 0) | (is_mutual & (signs < 0)))
+    seen, own, rival = seen[kept], own[kept], rival[kept]
+    signs = _by_weight(rows, weights, ACCEPTED)(seen, own, rival)
+    better[seen[signs > 0], rival[signs > 0]] = True
+    is_won = used[seen, rival] & (signs < 0)
+    better[seen[is_won], own[is_won]] = True
+    return np.asarray(better)
 
 
 def moved_to(rule: Array, choice: Array, kept: Array) -> Array:

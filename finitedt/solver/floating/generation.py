@@ -19,7 +19,7 @@ from ...model.arithmetic.extended import Extended
 from ...model.arithmetic.numbers import TIE, Array
 from ..certificate import allowance, objective_size, refutes
 from ..errors import Infeasible
-from ..pricing import best_actions, is_bayes, moved_to
+from ..pricing import best_actions, better_actions, moved_to
 from ..program import Candidate, Program
 from ..rows import Sums
 from ..tolerances import ACCEPTED, RTOL, SCREEN, SOUGHT
@@ -137,10 +137,9 @@ class Generation:
             if feasible is not None:
                 point = replace(point, columns=point.columns | feasible)
             step = Round(program, point, weights, residuals, wrong > 0)
-            if step.is_settled and not is_bayes(program.rows, weights, point.rule, program.barred):
-                # Among many ties, pricing can miss the one that beats an action in use.
-                tied = best_actions(program.rows, weights, program.barred)[1]
-                point = replace(point, columns=point.columns | tied)
+            if step.is_settled:
+                late = better_actions(program.rows, weights, point.rule, program.barred)
+                point = replace(point, columns=point.columns | late)
                 step = Round(program, point, weights, residuals, wrong > 0)
             if (
                 step.is_settled

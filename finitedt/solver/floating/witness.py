@@ -17,7 +17,7 @@ from ...model.arithmetic.extended import Extended, scaled_product
 from ...model.arithmetic.numbers import NEAR_UNDERFLOW, TIE, Array
 from ...model.kernels import batches
 from ..certificate import Certificate, check
-from ..pricing import best_actions, moved_to
+from ..pricing import best_actions, better_actions, moved_to
 from ..program import Candidate, Program, Region
 from ..rows import Differences, Rows, Sums
 from ..tolerances import ACCEPTED, CLEAR, MAX_TIED_ENTRIES, SCREEN
@@ -61,6 +61,9 @@ class WitnessSearch:
                 columns |= tied & (used & ~tied).any(axis=1, keepdims=True)
             point = replace(point, rule=rule, columns=columns)
             priced = Columns(rows, point, weights)
+            if not priced.is_wrong.any():
+                columns |= better_actions(rows, weights, rule, program.barred)
+                priced = Columns(rows, point := replace(point, columns=columns), weights)
             if (
                 not priced.is_wrong.any()
                 or (step := _direction(priced, point.rows, weights, self.watch.deadline)) is None
