@@ -96,7 +96,6 @@ class Generation:
             own = point.extra + region.lower
             weights = own + self.perturbation
             regrets = program.regrets(weights)
-            best = regrets.argmin(axis=1)
             wrong = self._violations(residuals)
             if has_caps and feasible is None and not wrong[residuals.total.positive].any():
                 # These columns stay, so that the working set can meet the caps from now on.
@@ -106,7 +105,7 @@ class Generation:
             self.watch.tick(f"{len(point.rows):,} rows in the working set")
             self.watch.offer(own, weights, point.rule)
             columns = new_columns(point, regrets)
-            rounded = moved_to(point.rule, best, regrets <= SCREEN)
+            rounded = moved_to(point.rule, regrets.argmin(axis=1), regrets <= SCREEN)
             # A rule with no witness must be Bayes for weights that are optimal, not nearly so.
             if (self.has_witness or wrong.max() <= TIE) and self._is_feasible(rounded, residuals):
                 choice, tied = best_actions(program.rows, weights, program.barred)
@@ -114,14 +113,8 @@ class Generation:
                 columns[missed] |= tied[missed]
                 witness = weights if self.has_witness and program.can_witness(weights) else None
                 yield Candidate(moved_to(point.rule, choice, tied), point.multipliers, own, witness)
-            proof = point.extra * region.is_constraint
-            if (
-                program.rows.reference is None
-                and proof.positive.any()
-                and wrong.any()
-                and refutes(program, proof)
-            ):
-                raise Infeasible(proof)
+            if wrong.any():
+                self._raise_if_refuted()
             rows = new_rows(point, wrong, self.rng)
             idle = 0 if len(rows) or np.any(columns & ~point.columns) else idle + 1
             unmet = unmet + 1 if idle and wrong[program.is_side].any() else 0
@@ -136,11 +129,7 @@ class Generation:
                 point = replace(point, columns=_pruned(point, regrets))
             if feasible is not None:
                 point = replace(point, columns=point.columns | feasible)
-            step = Round(program, point, weights, residuals, wrong > 0)
-            if step.is_settled:
-                late = better_actions(program.rows, weights, point.rule, program.barred)
-                point = replace(point, columns=point.columns | late)
-                step = Round(program, point, weights, residuals, wrong > 0)
+            step = self._round(point, weights, residuals, wrong > 0)
             if (
                 step.is_settled
                 or idle > PATIENCE
@@ -153,6 +142,23 @@ class Generation:
             growing = growing + bool(better.extra.max() > weights.max() * _LEAP)
             if growing > _LEAPS and (program.sides or program.rows.reference is not None):
                 return
+
+    def _round(self, point: Point, weights: Extended, residuals: Sums, wrong: Array) -> Round:
+        """The next round. Before it counts as settled, the checker's own pricing adds columns."""
+        program = self.program
+        step = Round(program, point, weights, residuals, wrong)
+        if step.is_settled:
+            late = better_actions(program.rows, weights, point.rule, program.barred)
+            if np.any(late & ~point.columns):
+                point = replace(point, columns=point.columns | late)
+                return Round(program, point, weights, residuals, wrong)
+        return step
+
+    def _raise_if_refuted(self) -> None:
+        """The constraints' prices may already prove that no rule meets them."""
+        program, proof = self.program, self.point.extra * self.program.region.is_constraint
+        if program.rows.reference is None and proof.positive.any() and refutes(program, proof):
+            raise Infeasible(proof)
 
     def _deflated(self, residuals: Sums) -> Point:
         """The point with the caps' prices cut until their rounding is within the gap allowed.
