@@ -78,8 +78,7 @@ class WitnessSearch:
                 gains &= self._change(priced, clear).signs(CLEAR) < 0
             self.is_dominated |= bool(gains.any() and not harms.any())
             if gains.any() and is_harmless and not len(more):
-                if not harms.any():
-                    yield None
+                yield None
                 used[priced.x, priced.a] |= amounts.mantissas != 0
                 if (better := self._improved(rule, used, weights)) is None:
                     return
