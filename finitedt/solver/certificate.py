@@ -67,7 +67,7 @@ def check(program: Program, candidate: Candidate, rtol: float) -> Certificate | 
         signs = program.rows.converted(partial(Extended.like, model=rule)).excess(rule).signs(0)
         if signs.max() > 0 or not signs.any():
             return None
-    elif signs.any() and not candidate.is_pivoted and _is_residue(program, reference, rule):
+    elif signs.any() and not candidate.is_pivoted and _is_residue(program, rule, signs < 0):
         return None
     if witness is not None and not (
         program.can_witness(witness)
@@ -133,16 +133,18 @@ def _is_rule(program: Program, rule: Array) -> bool:
     return bool(np.all(rule >= 0) and np.all(abs(rule.sum(axis=1) - 1) <= slack))
 
 
-def _is_residue(program: Program, reference: Array, rule: Array) -> bool:
-    """Whether all that the rule gains comes from changes that are slight beside its largest.
+def _is_residue(program: Program, rule: Array, gains: Array) -> bool:
+    """Whether all the rule's `gains`, a mask, come from changes that are slight beside its largest.
 
     Tied moves that cancel leave a residue of rounding, and a slight move can turn that into one
     state's whole gain. To give up an action is never slight.
     """
+    reference = program.rows.reference
+    assert reference is not None
     shifts = abs(rule - reference)
     is_slight = (shifts < CLEAR * shifts.max()) & (rule > 0)
     clear = program.rows.excess(np.where(is_slight, reference, rule))
-    return not np.any((clear.signs(ACCEPTED) < 0) & (program.rows.excess(rule).signs(ACCEPTED) < 0))
+    return not np.any(gains & (clear.signs(ACCEPTED) < 0))
 
 
 def _is_optimal(program: Program, candidate: Candidate, residuals: Sums, rtol: float) -> bool:

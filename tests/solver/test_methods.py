@@ -322,7 +322,7 @@ def test_constraints_need_no_pivoting(family, constraint, floats_alone):
 
 
 @pytest.mark.parametrize("family", [zoo.taxis(30, 1, "window"), zoo.banded(60, 15, "window")])
-def test_ties_that_rounding_keeps_upsetting_get_their_witness_afterwards(family, floats_alone):
+def test_ties_among_heavy_states_need_no_pivoting(family, floats_alone):
     test_minimax_agrees_with_the_whole_program(family, floats_alone)
 
 

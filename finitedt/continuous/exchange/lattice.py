@@ -7,6 +7,7 @@ So the cells in which the least favourable prior lies are halved.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Lattice:
         count = int(np.ceil(period / (high - low) * _FIRST_CELLS))
         return cls(low, high, reach, period, np.arange(count) * (period / count))
 
-    @property
+    @cached_property
     def points(self) -> Array:
         starts = self.low + self.period * np.arange((self.high - self.low) // self.period + 2)
         points = (starts[:, None] + self.offsets).ravel()

@@ -65,8 +65,8 @@ class Generation:
         self.has_witness = self.is_perturbed or bool(np.all(lower > 0))
 
     def __iter__(self) -> Iterator[Candidate]:
-        for cost in dict.fromkeys([self.cost, min(self.cost, self.rtol)]):
-            if cost != self.cost:
+        for cost in [self.cost, self.rtol] if self.cost > self.rtol else [self.cost]:
+            if cost < self.cost:
                 _log.info("the perturbation moved the optimum; going on with a smaller one")
                 self.is_perturbed, self.cost, self.size = True, cost, None
             last = None

@@ -41,7 +41,7 @@ def first_point(program: Program, watch: Watch) -> Point:
         )
     if risks is not None and risks.is_sparse:
         # The whole of a sparse program is cheap. An observation needs its own states' best actions.
-        columns = np.zeros((actions, observations), bool).T
+        columns = np.zeros((observations, actions), bool, order="F")
         for best, chances in zip(risks.loss.argmin(axis=1), risks.kernel.matrix):
             columns[:, best] |= chances > 0
         if columns.sum() <= _MAX_SPARSE_COLUMNS:

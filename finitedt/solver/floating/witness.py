@@ -62,8 +62,10 @@ class WitnessSearch:
             point = replace(point, rule=rule, columns=columns)
             priced = Columns(rows, point, weights)
             if not priced.is_wrong.any():
-                columns |= better_actions(rows, weights, rule, program.barred)
-                priced = Columns(rows, point := replace(point, columns=columns), weights)
+                late = better_actions(rows, weights, rule, program.barred)
+                if np.any(late & ~columns):
+                    point = replace(point, columns=columns | late)
+                    priced = Columns(rows, point, weights)
             if (
                 not priced.is_wrong.any()
                 or (step := _direction(priced, point.rows, weights, self.watch.deadline)) is None
@@ -85,9 +87,8 @@ class WitnessSearch:
                 rule, weights = better.rule, better.weights
             fewest, idle = min(fewest, missed), 0 if missed < fewest or len(more) else idle + 1
             # Once most rows have joined, the rest would cost less than the rounds that find them.
-            joined = np.union1d(point.rows, more)
-            is_most = 2 * len(joined) > len(harms)
-            point = replace(point, rows=np.arange(len(harms)) if is_most else joined)
+            joined, every = np.union1d(point.rows, more), np.arange(program.shape[0])
+            point = replace(point, rows=every if 2 * len(joined) > len(every) else joined)
 
     def _change(self, columns: Columns, amounts: Extended) -> Sums:
         """What these amounts of the columns do to every row."""
