@@ -2,7 +2,7 @@
 
 No rule's worst risk is under its average risk, and none has a smaller average than the Bayes rule
 (Wald, 1950, "Statistical Decision Functions"). The bound is true only if each observation's best
-action is really found. docs/bounds.md has the argument.
+action is really found. docs/continuous-methods.md has the argument.
 """
 
 from collections.abc import Callable

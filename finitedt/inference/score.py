@@ -58,7 +58,7 @@ class BinomialScore(Score):
     """An arm's likeliest rate p solves `observed - p = multiplier * c / n * p * (1 - p)`.
 
     With two arms, the statistic is monotone in each count, in the direction of its coefficient.
-    docs/inference.md has the proof.
+    docs/continuous-methods.md has the proof.
     """
 
     shape: tuple[int, ...]

@@ -1,6 +1,6 @@
 """The supremum of a risk function over a set of states: proved if it can be, or else searched.
 
-docs/bounds.md has the method and the argument.
+docs/continuous-methods.md has the method and the argument.
 """
 
 from .record import Maximum
