@@ -15,12 +15,16 @@ from ..model.reading.specs import rule_specs
 from ..model.report import Part, Report, by_state, counted
 from ..model.rule import Rule
 from ..polytopes.faces.regions import sole_prior, some_vertices
+from ..polytopes.limits import may_exceed
 from ..polytopes.summands import Summands
 from ..polytopes.sums import lower_vertices
 from ..results.face import Face
 from ..typing import MaybeNone, RuleLike, RulesLike
 from .arguments import checked_limit
-from .frontiers import finite_frontier
+from .frontiers import Frontier, finite_frontier
+
+_MAX_PRINTED = 2000
+"""Printing lists the frontier if the problem cannot have more vertices than this."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,12 +33,17 @@ class CompleteClass(Report):
 
     problem: Problem
     max_vertices: int
-    """The limit on the frontier, which only `faces` and `deterministic_rules` enumerate."""
+    """The limit on the frontier, which `in` and `improve` never enumerate."""
+
+    @cached_property
+    def frontier(self) -> Frontier:
+        """The admissible vertices. Every member has the risk of a mixture of their rules."""
+        return finite_frontier(self.problem, max_vertices=self.max_vertices)
 
     @cached_property
     def faces(self) -> Sequence[Face]:
         """The maximal admissible faces. A rule is in the class just when it is in one of them."""
-        return finite_frontier(self.problem, max_vertices=self.max_vertices).faces
+        return self.frontier.faces
 
     def deterministic_rules(self) -> Iterator[Rule]:
         """Each admissible deterministic rule once, lazily, whether or not it is a vertex."""
@@ -65,8 +74,13 @@ class CompleteClass(Report):
 
     def summary(self) -> list[Part]:
         text = "Minimal complete class: the rules that are Bayes for a prior with no zero weight"
-        listed = "faces" in vars(self)
-        return [f"{text}, in {counted(len(self.faces), 'face')}" if listed else text]
+        if "faces" in vars(self):
+            text += f", in {counted(len(self.faces), 'face')}"
+        summands = Summands.of(*self.problem.tables_in_full())
+        limit = min(self.max_vertices, _MAX_PRINTED)
+        if "frontier" not in vars(self) and may_exceed(summands, limit, signed=False):
+            return [text, "It may have many vertices. Its .frontier lists them, with their rules."]
+        return [text, *self.frontier.summary()]
 
 
 def complete_class(problem: Problem, *, max_vertices: int | None = None) -> CompleteClass:
@@ -79,7 +93,7 @@ def complete_class(problem: Problem, *, max_vertices: int | None = None) -> Comp
     problem : Problem
         The loss and the likelihood.
     max_vertices : int, optional
-        The limit on the frontier, which only `faces` and `deterministic_rules` list.
+        The limit on the frontier, which `frontier`, `faces` and `deterministic_rules` list.
 
     Returns
     -------

@@ -10,7 +10,7 @@ import numpy as np
 from ..finite.admissibility import finite_admissibility
 from ..model.arithmetic.numbers import Array, floats, fractions, frozen, like, like_if_held, shares
 from ..model.problem import Problem
-from ..model.report import Grid, Part, Report, counted
+from ..model.report import MAX_ROWS, Part, Report, counted
 from ..model.rule import Rule
 from ..polytopes.faces.admissible import LowerFace
 from ..polytopes.limits import UNDECIDED
@@ -18,6 +18,7 @@ from ..polytopes.summands import Summands
 from ..polytopes.sums import Vertices
 from ..results.face import Face
 from ..solver.errors import SolverError
+from .tables import vertex_table
 
 T = TypeVar("T")
 
@@ -106,7 +107,11 @@ class Spanned(Report):
 
     @cached_property
     def vertices(self) -> Array:
-        """`[vertex, state]`: the extreme points, in order of their risk in the first state."""
+        """`[vertex, state]`: the extreme points. A vertex's number is its row, counted from 0.
+
+        The admissible ones come first, so that each has the same number in the risk set, in the
+        frontier and in the pictures. Each group is in order of risk in the first state.
+        """
         risks = self._vertices.risks
         return frozen(risks if self.problem.exact else floats(risks))
 
@@ -115,8 +120,8 @@ class Spanned(Report):
         """A deterministic rule with each vertex's risk."""
         return VertexRules(self.problem, self._vertices)
 
-    def _described(self, name: str) -> list[Part]:
-        count, words = len(self.vertices), self.problem.wording
-        table = Grid(range(count), self.problem.states, words.signed(self.vertices), "vertex")
-        units = words.say("", ", as payoffs")
-        return [f"{name} with {counted(count, 'vertex', 'vertices')}{units}", table]
+    def _described(self, name: str, note: str = "", max_rows: int = MAX_ROWS) -> list[Part]:
+        count = counted(len(self.vertices), "vertex", "vertices")
+        units = self.problem.wording.say("", ", as payoffs")
+        table = vertex_table(self.problem, self.vertices, self.vertex_rules, max_rows)
+        return [f"{name} with {count}{note}{units}", *table]

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ..finite.attain import rule_at
-from ..model.arithmetic.numbers import Array, Number, like, like_if_held, scalar
+from ..model.arithmetic.numbers import Array, Number, frozen, like, like_if_held, scalar
 from ..model.labels import Labels, listing
 from ..model.problem import Problem
 from ..model.report import Part, Report, by_state, show
 from ..model.rule import Rule
 from ..polytopes.faces.facets import facets
 from ..polytopes.summands import Summands
-from ..polytopes.sums import all_vertices
+from ..polytopes.sums import admissible_first
 from ..typing import VectorLike
 from .arguments import checked_limit
 from .listings import Listing, Spanned
@@ -61,6 +63,12 @@ class RiskSet(Spanned):
     """The convex hull of the deterministic rules' risks. Made by `risk_set`."""
 
     _spanning_states: Array
+    _admissible_count: int
+
+    @property
+    def admissible(self) -> Array:
+        """`[vertex]`: whether each vertex is admissible. Those are the frontier's, in its order."""
+        return frozen(np.arange(len(self.vertices)) < self._admissible_count)
 
     @property
     def dimension(self) -> int:
@@ -101,11 +109,13 @@ class RiskSet(Spanned):
         return rule_at(self.problem, point)
 
     def summary(self) -> list[Part]:
-        return self._described(f"Risk set of dimension {self.dimension},")
+        last = self._admissible_count - 1
+        note = f" (0 to {last} are admissible)" if last else " (0 is admissible)"
+        return self._described(f"Risk set of dimension {self.dimension},", note)
 
 
 def finite_risk_set(problem: Problem, *, max_vertices: int | None = None) -> RiskSet:
     """`finitedt.risk_set`, for a finite problem."""
     limit = checked_limit("risk_set", problem, max_vertices)
     summands = Summands.of(*problem.tables_in_full())
-    return RiskSet(problem, *all_vertices(summands, limit))
+    return RiskSet(problem, *admissible_first(summands, limit))

@@ -7,7 +7,7 @@ Mathematics 6, 1993).
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -31,7 +31,7 @@ _SPARE = 30
 
 @dataclass(frozen=True, eq=False)
 class Vertices:
-    """Vertices in order of their risk in the first state."""
+    """Vertices in order of their risk in the first state, unless `admissible_first` made them."""
 
     summands: Summands
     limit: int
@@ -58,11 +58,25 @@ class Vertices:
 
 def all_vertices(summands: Summands, limit: int) -> tuple[Vertices, Array]:
     """The vertices of the sum, and its `spanning_states`."""
-    # The admissible vertices are among them, and are much quicker to sample.
-    for signed in False, True:
-        _check_part(summands, limit, signed=signed)
-    states = spanning_states(summands)
-    return _vertices(summands, _grow_all(summands, states, limit)), states
+    builder, states = _grow_all(summands, limit)
+    return _vertices(summands, builder), states
+
+
+def admissible_first(summands: Summands, limit: int) -> tuple[Vertices, Array, int]:
+    """`all_vertices`, beginning with the `lower_vertices` in their order; and their count."""
+    builder, states = _grow_all(summands, limit)
+    lower = _vertices(summands, _grow(summands, limit, signed=False))
+    keys = lower.keys.tolist()
+    # In floats, a vertex that wins by little more than a tie may have been found only once.
+    for vertex in [i for i, key in enumerate(keys) if key not in builder.leaves]:
+        builder.add_rule(lower.rule(vertex))
+    whole = _vertices(summands, builder)
+    rows = {key: row for row, key in enumerate(whole.keys.tolist())}
+    first = [rows.pop(key) for key in keys]
+    order = np.array([*first, *rows.values()])
+    risks = frozen(np.concatenate([lower.risks, whole.risks[order[len(first) :]]]))
+    ordered = replace(whole, risks=risks, keys=whole.keys[order], leaves=whole.leaves[order])
+    return ordered, states, len(first)
 
 
 def lower_vertices(summands: Summands, limit: int) -> Vertices:
@@ -71,10 +85,14 @@ def lower_vertices(summands: Summands, limit: int) -> Vertices:
     return _vertices(summands, _grow(summands, limit, signed=False))
 
 
-def _grow_all(summands: Summands, states: Array, limit: int) -> TreeBuilder:
+def _grow_all(summands: Summands, limit: int) -> tuple[TreeBuilder, Array]:
+    # The admissible vertices are among them, and are much quicker to sample.
+    for signed in False, True:
+        _check_part(summands, limit, signed=signed)
+    states = spanning_states(summands)
     if len(states) == summands.edge_count:
-        return _grown(every_rule, limit, summands)
-    return _grow(summands.seen_from(states), limit, signed=True)
+        return _grown(every_rule, limit, summands), states
+    return _grow(summands.seen_from(states), limit, signed=True), states
 
 
 def _grow(summands: Summands, limit: int, *, signed: bool) -> TreeBuilder:

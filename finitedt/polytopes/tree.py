@@ -68,6 +68,12 @@ class TreeBuilder:
         codes[filled] += np.add.reduceat(self.summands.codes[x, action], starts(sizes)[filled])
         return np.arange(self._nodes - len(parent), self._nodes), codes
 
+    def add_rule(self, rule: Array) -> None:
+        """A leaf under the root, which fixes every action."""
+        x = np.arange(len(rule))
+        root = np.zeros(1, dtype=int)
+        self.finish(*self.add(root, np.zeros((1, 2), dtype="u8"), np.zeros_like(x), x, rule))
+
     def finish(self, nodes: Array, codes: Array) -> None:
         """Mark nodes as leaves."""
         self.leaves.update(zip(as_keys(codes).tolist(), nodes.tolist()))

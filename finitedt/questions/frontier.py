@@ -34,10 +34,10 @@ def frontier(problem: Problem | SequentialProblem, *, max_vertices: int | None =
     >>> test = fdt.Problem([[0, 1], [1, 0]], [["3/4", "1/4"], ["1/3", "2/3"]])
     >>> fdt.frontier(test)
     Admissible frontier with 3 vertices
-      vertex    0    1
-      0         0    1
-      1       1/4  1/3
-      2         1    0
+      vertex  rule at 0, 1    0    1
+      0       0, 0            0    1
+      1       0, 1          1/4  1/3
+      2       1, 1            1    0
     >>> for face in fdt.frontier(test).faces:
     ...     print(*face.prior)
     8/11 3/11

@@ -33,12 +33,12 @@ def risk_set(problem: Problem | SequentialProblem, *, max_vertices: int | None =
     >>> import finitedt as fdt
     >>> test = fdt.Problem([[0, 1], [1, 0]], [["3/4", "1/4"], ["1/3", "2/3"]])
     >>> fdt.risk_set(test)
-    Risk set of dimension 2, with 4 vertices
-      vertex    0    1
-      0         0    1
-      1       1/4  1/3
-      2       3/4  2/3
-      3         1    0
+    Risk set of dimension 2, with 4 vertices (0 to 2 are admissible)
+      vertex  rule at 0, 1    0    1
+      0       0, 0            0    1
+      1       0, 1          1/4  1/3
+      2       1, 1            1    0
+      3       1, 0          3/4  2/3
     """
     if isinstance(problem, SequentialProblem):
         return staged_risk_set(problem, max_vertices)

@@ -23,7 +23,7 @@ Pricing = Callable[[Array], Array]
 
 @dataclass(frozen=True, eq=False)
 class Envelope:
-    """Vertices in order of their risks, and the corners at which they meet."""
+    """Vertices, the admissible ones first, and the corners at which they meet."""
 
     regrets: Array
     """`[vertex, state]`: the risk less the least loss."""
@@ -31,6 +31,7 @@ class Envelope:
     """For each vertex, the weights whose pricing gave it."""
     corners: list[tuple[Array, frozenset[int]]]
     """Weights in fractions, each with the vertices that are best for them."""
+    admissible_count: int
 
 
 @dataclass(eq=False)
@@ -62,9 +63,12 @@ def every_vertex(
 def _over(points: "_Points", orthants: list[tuple[int, ...]]) -> Envelope:
     corners = []
     kept: set[int] = set()
+    admissible: set[int] = set()
     for signs in map(np.array, orthants):
         own = _corners(points, signs.astype(object))
         kept |= _with_a_region(own)
+        if (signs > 0).all():
+            admissible = _with_a_region(own)
         corners += [
             (from_working(corner.weights) * signs.astype(object), corner.tight) for corner in own
         ]
@@ -72,12 +76,13 @@ def _over(points: "_Points", orthants: list[tuple[int, ...]]) -> Envelope:
     for weights, tight in corners if len(orthants) > 1 else ():
         if not weights.all():
             tight |= points.ties(weights, min(tight & kept), kept)
-    order = sorted(kept, key=lambda i: tuple(points.regrets[i]))
+    order = sorted(kept, key=lambda i: (i not in admissible, *points.regrets[i]))
     position = {old: new for new, old in enumerate(order)}
     return Envelope(
         regrets=np.array([points.regrets[i] for i in order]),
         found_at=[points.found_at[i] for i in order],
         corners=[(w, frozenset(position[i] for i in tight & kept)) for w, tight in corners],
+        admissible_count=len(admissible),
     )
 
 

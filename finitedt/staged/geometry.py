@@ -107,7 +107,7 @@ class _ByEnvelope:
 
     @cached_property
     def vertices(self) -> Array:
-        """`[vertex, state]`: the extreme points, in order of their risk in the first state."""
+        """`[vertex, state]`: the extreme points, the admissible ones first."""
         return frozen(self._vertices.regrets + self.problem.loss.min(axis=1))
 
     @property
@@ -152,7 +152,9 @@ class SequentialRiskSet(_ByEnvelope, RiskSet):
     """A `RiskSet` whose rules are policies."""
 
     def __init__(self, problem: SequentialProblem, found: Envelope) -> None:
-        vars(self).update(problem=problem, _vertices=found)
+        vars(self).update(
+            problem=problem, _vertices=found, _admissible_count=found.admissible_count
+        )
 
     @cached_property
     def dimension(self) -> int:

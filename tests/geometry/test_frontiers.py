@@ -146,7 +146,7 @@ def test_weights_that_would_underflow_are_fractions():
 def test_three_states_and_sixty_observations():
     frontier = fdt.frontier(fdt.Problem(*generic(3, 60, 3)))
     assert len(frontier.vertices) == 2598
-    assert len(repr(frontier)) < 1000
+    assert len(repr(frontier).splitlines()) < 30
     assert repr(frontier.vertex_rules) == "<2598 vertex rules>"
 
 

@@ -228,12 +228,12 @@ def _draw_regions(ax: Axes, problem: Problem, marked: list[Array]) -> None:
             facecolor=_TINTS[i % len(_TINTS)],
             edgecolor="white",
             linewidth=1.2,
-            label=f"{i + 1}: {name}",
+            label=f"{i}: {name}",
             gid="region",
         )
         if _has_room(cell):
             x, y = _clear_spot(cell, marked)
-            ax.text(x, y, str(i + 1), ha="center", va="center", fontsize="small")
+            ax.text(x, y, str(i), ha="center", va="center", fontsize="small")
 
 
 def _draw_unnamed(ax: Axes, cells: list[Array], width: float) -> None:
