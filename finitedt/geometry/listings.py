@@ -10,7 +10,7 @@ import numpy as np
 from ..finite.admissibility import finite_admissibility
 from ..model.arithmetic.numbers import Array, floats, fractions, frozen, like, like_if_held, shares
 from ..model.problem import Problem
-from ..model.report import MAX_ROWS, Part, Report, counted
+from ..model.report import LOSSES, MAX_ROWS, Part, Report, counted
 from ..model.rule import Rule
 from ..polytopes.faces.admissible import LowerFace
 from ..polytopes.limits import UNDECIDED
@@ -122,6 +122,7 @@ class Spanned(Report):
 
     def _described(self, name: str, note: str = "", max_rows: int = MAX_ROWS) -> list[Part]:
         count = counted(len(self.vertices), "vertex", "vertices")
-        units = self.problem.wording.say("", ", as payoffs")
+        words = self.problem.wording
+        units = "" if words == LOSSES else f", as {words.loss}s"
         table = vertex_table(self.problem, self.vertices, self.vertex_rules, max_rows)
         return [f"{name} with {count}{note}{units}", *table]

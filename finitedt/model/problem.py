@@ -31,7 +31,7 @@ from .reading.cells import asks_for_exact
 from .reading.matching import locate, same_labels
 from .reading.specs import read_indices, read_matrix, read_spec, rule_specs
 from .reading.tables import Table, read_table
-from .report import LOSSES, PAYOFFS, Grid, Part, Report, Wording, counted
+from .report import LOSSES, PAYOFFS, REGRETS, Grid, Part, Report, Wording, counted
 from .rule import Rule
 
 
@@ -74,7 +74,7 @@ class Problem(Report):
     """The likelihood with its labels."""
     actions: Labels
     wording: Wording
-    """Whether results print as losses or as payoffs."""
+    """Whether results print as losses, payoffs or regrets."""
 
     def __init__(
         self,
@@ -153,7 +153,7 @@ class Problem(Report):
         actions : tuple
             The labels of the actions.
         wording : Wording
-            Whether results print as losses or as payoffs.
+            Whether results print as losses, payoffs or regrets.
 
         Returns
         -------
@@ -380,7 +380,7 @@ class Problem(Report):
         """The problem with each state's least loss subtracted."""
         regret = self.finite_loss - self.loss.min(axis=1, keepdims=True)
         return Problem.of(
-            np.where(infinite(self.loss), math.inf, regret), self.experiment, self.actions
+            np.where(infinite(self.loss), math.inf, regret), self.experiment, self.actions, REGRETS
         )
 
     def among(self, rules: RulesLike) -> "Problem":
@@ -468,10 +468,10 @@ class Problem(Report):
 
     def summary(self) -> list[Part]:
         sizes = zip((*self.loss.shape, len(self.observations)), ("state", "action", "observation"))
-        kind, corner = "exact" if self.exact else "float", self.wording.say("loss", "payoff")
+        kind = "exact" if self.exact else "float"
         parts: list[Part] = [
             f"Problem: {', '.join(counted(*size) for size in sizes)} ({kind})",
-            Grid(self.states, self.actions, self.wording.signed(self.loss), corner),
+            Grid(self.states, self.actions, self.wording.signed(self.loss), self.wording.loss),
         ]
         if len(self.observations) > 1:
             parts.append(self.experiment.grid("likelihood"))

@@ -74,6 +74,7 @@ class Wording:
     """How results speak of a problem's numbers. Fields are losses, but payoffs print as payoffs."""
 
     is_payoff: bool = False
+    is_regret: bool = False
 
     def say(self, loss: str, payoff: str) -> str:
         """The one of two phrases that fits."""
@@ -88,21 +89,33 @@ class Wording:
         return show(self.signed(risk))
 
     @property
+    def loss(self) -> str:
+        """The name of an entry of the table."""
+        return "regret" if self.is_regret else self.say("loss", "payoff")
+
+    @property
     def risk(self) -> str:
         """The name of a rule's expected loss or payoff in a state."""
-        return self.say("risk", "payoff")
+        return "regret" if self.is_regret else self.say("risk", "payoff")
 
     @property
     def bayes_risk(self) -> str:
         """The name of that averaged over a prior."""
-        return self.say("Bayes risk", "expected payoff")
+        return "Bayes regret" if self.is_regret else self.say("Bayes risk", "expected payoff")
+
+    @property
+    def minimax_value(self) -> str:
+        """The name of the best worst case."""
+        return "minimax regret" if self.is_regret else self.say("minimax value", "maximin payoff")
 
     def column(self, risks: Array) -> dict[str, Array]:
         """A named column of risks, for `by_state`."""
         return {self.risk: self.signed(risks)}
 
 
-LOSSES, PAYOFFS = Wording(), Wording(is_payoff=True)
+LOSSES = Wording()
+PAYOFFS = Wording(is_payoff=True)
+REGRETS = Wording(is_regret=True)
 
 
 def by_state(states: Labels, columns: Mapping[str, Array | None], max_rows: int = MAX_ROWS) -> Grid:

@@ -34,7 +34,7 @@ class Bayes(Solution):
 
     def summary(self) -> list[Part]:
         words = self.problem.wording
-        title = f"{words.say('Bayes risk', 'Expected payoff')} {words.show(self.value)}"
+        title = f"{words.bayes_risk.capitalize()} {words.show(self.value)}"
         if self.states is None:
             return [f"{title} (integrated)", self.rule.grid()]
         if not self.proved:

@@ -53,7 +53,7 @@ class Minimax(Solution, Optimum):
 
     def summary(self) -> list[Part]:
         words = self.problem.wording
-        title = words.say("minimax value", "maximin payoff")
+        title = words.minimax_value
         title = title.capitalize() if self.priors is None else f"Gamma-{title}"
         title += f" {self._value_and_status(words, self.lower, self.value)}"
         if self.prior is None:

@@ -46,7 +46,7 @@ class SequentialBayes(_WithPolicy, Bayes):
         words = self.problem.wording
         columns = {"prior": self.prior, **words.column(self.risk), "sample size": self.sample_size}
         return [
-            f"{words.say('Bayes risk', 'Expected payoff')} {words.show(self.value)}",
+            f"{words.bayes_risk.capitalize()} {words.show(self.value)}",
             self.policy.grid(),
             by_state(self.states, columns),
         ]

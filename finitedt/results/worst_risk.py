@@ -30,6 +30,6 @@ class WorstRisk(Optimum):
     def summary(self) -> list[Part]:
         words, name = self._wording, f"Worst {self._wording.risk}"
         if self._is_excess:
-            name = words.say("Greatest excess risk", "Least gain in expected payoff")
+            name = words.say(f"Greatest excess {words.risk}", "Least gain in expected payoff")
         figure = self._figure(words, self.lower, self.value)
         return [f"{name} {figure}, in state {show(self.state)}{self._status()}"]

@@ -35,7 +35,11 @@ class RiskDecomposition(Report):
 
     def summary(self) -> list[Part]:
         words = self._wording
-        names = [words.say("Bayes risk", "best payoff"), "approximation error", "estimation error"]
+        names = [
+            words.say(words.bayes_risk, "best payoff"),
+            "approximation error",
+            "estimation error",
+        ]
         parts = np.array([[self.bayes_risk], [self.approximation_error], [self.estimation_error]])
         table = Grid(names, [words.risk], words.signed(parts), "part")
         return [f"The rule's {words.risk} is {words.show(self.total)}", table]

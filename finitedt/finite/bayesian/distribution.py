@@ -71,7 +71,7 @@ class LossDistribution(Report):
     def summary(self) -> list[Part]:
         words = self._wording
         table = np.stack([self.probabilities, self.tails], axis=1)
-        noun = words.say("loss", "payoff")
+        noun = words.loss
         worse = words.say("above it", "below it")
         mean, median = words.show(self.mean), words.show(self.quantile("1/2"))
         return [

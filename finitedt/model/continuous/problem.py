@@ -11,7 +11,7 @@ from ...typing import ContinuousPriorLike, LabelsLike, NumberLike, RuleLike, Sta
 from ..experiment import Experiment
 from ..labels import Continuous, Labels, read_labels
 from ..problem import Problem
-from ..report import LOSSES, PAYOFFS, Part, Report, Wording, counted
+from ..report import PAYOFFS, REGRETS, Part, Report, Wording, counted
 from ..rule import Rule
 from .arguments import (
     agreed_states,
@@ -136,7 +136,7 @@ class ContinuousProblem(Report, Continuous):
 
     @property
     def wording(self) -> Wording:
-        """Whether its results print as losses or as payoffs."""
+        """Whether its results print as losses, payoffs or regrets."""
         return self._model.wording
 
     @property
@@ -156,7 +156,7 @@ class ContinuousProblem(Report, Continuous):
 
     def regret(self) -> "ContinuousProblem":
         """The problem with each state's least loss subtracted."""
-        return problem_of(replace(self._model, is_regret=True, wording=LOSSES))
+        return problem_of(replace(self._model, is_regret=True, wording=REGRETS))
 
     def rule(self, spec: RuleLike | None = None, *, matrix: TableLike | None = None) -> Rule:
         """A rule for this problem.
@@ -233,7 +233,7 @@ class ContinuousProblem(Report, Continuous):
         return model.finite(points, model.actions.read(labels, "actions"))
 
     def summary(self) -> list[Part]:
-        kind = "regret" if self.is_regret else self.wording.say("loss", "payoff")
+        kind = self.wording.loss
         return [
             f"Continuous problem ({kind}): states in {self._model.states}, actions in "
             f"{self._model.actions}, {counted(len(self.observations), 'observation')}"

@@ -282,10 +282,9 @@ class SequentialProblem(Report):
             title += f", looks at {listing(self.looks)}"
         if not self.repeat:
             title += ", each experiment once"
-        corner = self.wording.say("loss", "payoff")
         parts: list[Part] = [
             f"{title} ({kind})",
-            Grid(self.states, self.actions, self.wording.signed(self.loss), corner),
+            Grid(self.states, self.actions, self.wording.signed(self.loss), self.wording.loss),
         ]
         for (name, experiment), costs in zip(self.experiments.items(), self.costs.T):
             prices = " to ".join(map(show, sorted({*np.sort(costs)[[0, -1]]}))) if len(costs) else 0
