@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 from ..model.arithmetic.numbers import Array
 from ..model.continuous.model import Model
 from ..model.labels import quote
+from ..model.pickling import Picklable
 from ..model.problem import Problem
 from ..solver.rows import Rows
 
@@ -41,7 +42,7 @@ class FixedMeans(NamedTuple):
     """`[state, observation]`. The constraint's prices multiply `law @ estimates`."""
 
 
-class Constraint(ABC):
+class Constraint(Picklable, ABC):
     """A constraint on the rule, as the functions of `finitedt.constraints` make them.
 
     A new kind needs a `name` and `on`. The other members tell the methods for continuous problems

@@ -135,6 +135,8 @@ class Monotone(Constraint):
 class _Symmetric(Constraint):
     observations: Any
     actions: Any
+
+    _USERS_OWN = ("observations", "actions")
     name = "symmetric"
     needs_reflected_actions = True
 

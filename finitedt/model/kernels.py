@@ -15,6 +15,7 @@ import numpy as np
 
 from .arithmetic.extended import Extended, Operand
 from .arithmetic.numbers import NEAR_UNDERFLOW, SMALLEST, Array, dot, frozen, full, is_exact
+from .pickling import Picklable
 
 MAX_DENSE_ENTRIES = 200_000_000
 """The most entries (1.6 GB of floats) of a likelihood that is built on demand."""
@@ -31,7 +32,7 @@ BLOCK = 2**20
 
 
 @dataclass(frozen=True, eq=False)
-class Dense:
+class Dense(Picklable):
     """A likelihood `[state, observation]`, stored whole."""
 
     matrix: Array
@@ -126,7 +127,7 @@ class Dense:
 
 
 @dataclass(frozen=True, eq=False)
-class _Product(ABC):
+class _Product(Picklable, ABC):
     """Two independent likelihoods, whose joint table is never built unless it is asked for.
 
     It has the methods of `Dense`. `states` and `observations` pick its rows and columns.

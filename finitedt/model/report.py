@@ -10,6 +10,7 @@ import numpy as np
 
 from .arithmetic.numbers import Array, frozen
 from .labels import Labels
+from .pickling import Picklable, State
 
 MAX_ROWS = 12
 MAX_COLUMNS = 8
@@ -166,7 +167,7 @@ def as_html(parts: Iterable[Part]) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
 
-class Report:
+class Report(Picklable):
     """An immutable object that prints its `summary()`, and whose arrays are read-only.
 
     Declare a result as `@dataclass(frozen=True, eq=False, repr=False)`.
@@ -185,8 +186,8 @@ class Report:
             if isinstance(value, np.ndarray):
                 frozen(value)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+    def __setstate__(self, state: State) -> None:
+        super().__setstate__(state)
         Report.__post_init__(self)
 
     def __setattr__(self, name: str, value: Any) -> None:

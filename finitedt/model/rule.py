@@ -9,6 +9,7 @@ import numpy as np
 from ..typing import Label, LabelsLike, MaybeNone
 from .arithmetic.numbers import Array, dot, floats, frozen, full, is_exact, like, tolerance
 from .labels import Bin, Labels, grid_of_pairs, is_pandas, label_array, pandas_index, quote
+from .pickling import State
 from .reading.cells import read_cell
 from .reading.frames import as_pandas
 from .reading.matching import locate
@@ -236,6 +237,12 @@ class Rule(Report):
         rows = pandas_index(self.observations, "observation")
         cells = np.where(self.decided[:, None], self.matrix, np.nan)
         return pd.DataFrame(cells, rows, pandas_index(self.action_labels, "action"))
+
+    def __getstate__(self) -> State:
+        # Each of these gives the other, and an estimator's positions are far smaller.
+        choice = {"matrix": self.matrix} if self.indices is None else {"indices": self.indices}
+        attributes, own = super().__getstate__()
+        return attributes | choice, own
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rule):

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..model.arithmetic.numbers import TIE, Array, fractions, is_exact, normalised
 from ..model.arithmetic.working import in_range
+from ..model.pickling import Picklable
 
 T = TypeVar("T")
 
@@ -18,7 +19,7 @@ _FLOAT_ORDERS = 9
 
 
 @dataclass(frozen=True, eq=False)
-class Summands:
+class Summands(Picklable):
     """`likelihood[state, x]`, `loss[state, a]`, and which points each polytope holds."""
 
     likelihood: Array

@@ -9,6 +9,7 @@ import numpy as np
 from ..model.arithmetic.numbers import Array, full
 from ..model.continuous.priors import Atoms, ContinuousPrior
 from ..model.continuous.spaces import Space
+from ..model.pickling import Picklable
 from ..model.problem import Problem
 from ..solver.program import Region
 
@@ -57,7 +58,7 @@ class Mixtures:
         return np.asarray(powers @ self.conditions.T)
 
 
-class PriorSet(ABC):
+class PriorSet(Picklable, ABC):
     """A set of priors, as the functions of `finitedt.priors` make them."""
 
     @abstractmethod

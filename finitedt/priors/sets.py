@@ -126,6 +126,8 @@ class Contamination(PriorSet):
     prior: Any
     epsilon: Any
 
+    _USERS_OWN = ("prior",)
+
     def on(self, problem: Problem) -> Adversary:
         epsilon = read_probability(self.epsilon, "epsilon", problem.loss)
         lower = (1 - epsilon) * problem.prior(self.prior)
@@ -152,6 +154,8 @@ def _between(lower: Array, upper: Array) -> Adversary:
 @dataclass(frozen=True, eq=False)
 class Hull(PriorSet):
     members: tuple[Any, ...]
+
+    _USERS_OWN = ("members",)
 
     def on(self, problem: Problem) -> Adversary:
         members = np.array([problem.prior(p, f"priors[{i}]") for i, p in enumerate(self.members)])

@@ -31,6 +31,7 @@ class Bayes(Solution):
     """False if the value is an integral, or if a function of the user's own was searched."""
 
     _CRITERION = "Bayes"
+    _USERS_OWN = ("prior",)
 
     def summary(self) -> list[Part]:
         words = self.problem.wording

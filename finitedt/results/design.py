@@ -88,6 +88,8 @@ class Design(Optimum):
     """`None` if time ran out before there were any."""
     _trial: "Trial"
 
+    _KEPT = ("fixed_size",)
+
     @property
     def boundaries(self) -> "pd.DataFrame":
         """Stop and `accept` at or below, and stop and `reject` at or above; missing if one cannot.

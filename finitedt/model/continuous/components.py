@@ -12,6 +12,7 @@ from ..arithmetic.numbers import Array
 from ..experiment import Experiment
 from ..kernels import Dense
 from ..labels import Labels, quote
+from ..pickling import Picklable
 from ..reading.matching import locate
 from ..reading.tables import SUM_TOLERANCE
 from .sets import as_labels, named
@@ -22,7 +23,7 @@ _LOG_OF_ZERO = -1e200
 
 
 @dataclass(frozen=True, eq=False)
-class Component(ABC):
+class Component(Picklable, ABC):
     """A likelihood that depends on some of the state's coordinates, and gets only those."""
 
     observations: Labels
@@ -134,6 +135,8 @@ class UserFunction(Component):
 
     function: Callable[..., Array]
     states: Space
+
+    _USERS_OWN = ("function",)
 
     @property
     def dimensions(self) -> int:

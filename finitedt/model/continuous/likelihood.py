@@ -12,6 +12,7 @@ from ..arithmetic.numbers import Array
 from ..experiment import Experiment
 from ..kernels import Combined, Crossed, Kernel
 from ..labels import Labels
+from ..pickling import Picklable
 from .components import Component, NoData
 from .sets import StateSet, as_labels, inside, read_points
 from .spaces import Space
@@ -26,7 +27,7 @@ mesh makes each round of the exchange slower, and a coarser one makes more round
 
 
 @dataclass(frozen=True, eq=False)
-class Likelihood:
+class Likelihood(Picklable):
     """A product of independent components, which take the state's coordinates in turn."""
 
     components: tuple[Component, ...]

@@ -12,6 +12,7 @@ from ..arithmetic.numbers import Array, floats, shares
 from ..experiment import Experiment
 from ..kernels import Dense
 from ..labels import Labels
+from ..pickling import Picklable
 from ..problem import Problem
 from ..report import LOSSES, Wording
 from ..rule import Rule
@@ -27,7 +28,7 @@ _FIRST_ACTIONS = 65
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Picklable):
     """A loss and a likelihood on the same states. Points are `[point, coordinate]`."""
 
     loss: ContinuousLoss

@@ -10,6 +10,7 @@ import scipy
 
 from ..arithmetic.numbers import Array
 from ..kernels import batches
+from ..pickling import Picklable
 from .likelihood import Likelihood, contracted, joint
 from .losses import ContinuousLoss, Kinks
 from .taylor import product
@@ -25,7 +26,7 @@ class NodeValues(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class RiskFunction:
+class RiskFunction(Picklable):
     """`sum over x and a of P(x | state) * rule[x, a] * loss(state, a)`.
 
     A regret is the largest of several *branches*: the risk less each rival action's loss.

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arithmetic.numbers import TIE, Array
 from ..labels import Continuous, Labels
+from ..pickling import Picklable
 from ..reading.matching import locate, same_labels
 from ..report import show
 from .sets import Interval, Polytope, StateSet, as_labels, inside, named, patches_of, read_points
@@ -138,7 +139,7 @@ class Box(Space, tuple[Interval, ...], Continuous):
 
 
 @dataclass(frozen=True, eq=False)
-class Hull(Space):
+class Hull(Space, Picklable):
     """A polytope of states, such as the triangle of the chances of three outcomes."""
 
     polytope: Polytope

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arithmetic.numbers import ROUNDING, TIE, Array
 from ..labels import quote
+from ..pickling import Picklable
 from ..reading.tables import Table, read_table
 from .components import as_argument
 from .sets import Interval, named
@@ -18,7 +19,7 @@ _RANGE_POINTS = 2**18
 """The range of a user's function is read from a grid of about so many states."""
 
 
-class Target(ABC):
+class Target(Picklable, ABC):
     """A map from states `[..., coordinate]` to the values `[..., part]` that are estimated."""
 
     @property
@@ -78,6 +79,8 @@ class UserTarget(Target):
     """A function of the user's own, which is checked wherever it is evaluated."""
 
     function: Callable[[Any], Any]
+
+    _USERS_OWN = ("function",)
 
     @property
     def coefficients(self) -> None:

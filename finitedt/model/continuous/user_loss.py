@@ -41,6 +41,8 @@ class UserLoss(ContinuousLoss):
     sign: int = 1
     """-1 if it gives payoffs."""
 
+    _USERS_OWN = ("function",)
+
     def of(self, states: Array, actions: Array) -> Array:
         states, actions = np.asarray(states), np.asarray(actions)
         shape = np.broadcast_shapes(states.shape[:-1], actions.shape[:-1])

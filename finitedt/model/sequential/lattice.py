@@ -14,6 +14,7 @@ import numpy as np
 
 from ..arithmetic.numbers import Array
 from ..counts import compositions
+from ..pickling import Picklable
 
 
 class Lattice(Protocol):
@@ -37,7 +38,7 @@ class Lattice(Protocol):
 
 
 @dataclass(frozen=True)
-class Counts:
+class Counts(Picklable):
     """The counts of up to `horizon` draws on `kinds` observations, in the order of `compositions`.
 
     A node's place does not depend on its first count, so each stage is laid out like the start of
@@ -88,7 +89,7 @@ def _tails(counts: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Results:
+class Results(Picklable):
     """The counts of up to `horizon` experiments, each made at most once.
 
     A node's code has a digit for each experiment: 0 if it has not been made, and otherwise one more

@@ -15,6 +15,7 @@ import numpy as np
 from ..arithmetic.extended import Extended
 from ..arithmetic.numbers import Array, full, like
 from ..labels import Labels, quote
+from ..pickling import Picklable
 from ..reading.cells import read_count
 from ..reading.matching import locate
 from ..reading.tables import read_vector
@@ -30,7 +31,7 @@ DRAWS: Labels = (None,)
 
 
 @dataclass(frozen=True, eq=False)
-class Stages:
+class Stages(Picklable):
     """A lattice with its labels."""
 
     lattice: Lattice

@@ -12,6 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from ...model.arithmetic.numbers import Array
+from ...model.pickling import Picklable
 from .counts import Count, Successes
 
 MAX_DRAWS = 20_000
@@ -85,7 +86,7 @@ class TwoArms:
         return np.asarray(self.first.T @ reach @ self.second)
 
 
-class Lattice:
+class Lattice(Picklable):
     """All the totals at each look."""
 
     def __init__(self, arms: Sequence[Count], looks: Sequence[int]) -> None:
@@ -98,9 +99,6 @@ class Lattice:
         self.starts = np.r_[0, self.sizes.cumsum()]
         self.slices = list(map(slice, self.starts[:-1].tolist(), self.starts[1:].tolist()))
         self.nodes = int(self.starts[-1])
-
-    def __reduce__(self) -> tuple[type["Lattice"], tuple[object, ...]]:
-        return Lattice, (self.arms, self.looks)
 
     @cached_property
     def steps(self) -> list[Step]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...model.arithmetic.numbers import Array
 from ...model.kernels import batches
+from ...model.pickling import Picklable
 from .lattice import Lattice
 
 ACCEPT, CONTINUE, REJECT = -1, 0, 1
@@ -27,7 +28,7 @@ class Curves(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Picklable):
     """The chance of each decision at each node, once it is reached. Booleans if no coin is used."""
 
     lattice: Lattice

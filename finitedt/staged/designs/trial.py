@@ -12,6 +12,7 @@ from ...finite.hypotheses.hypotheses import ACTIONS
 from ...model.arithmetic.numbers import Array, floats, is_exact
 from ...model.continuous.experiment import ContinuousExperiment
 from ...model.experiment import Experiment
+from ...model.pickling import Picklable
 from ...model.sequential.policy import Policy
 from ...solver.watch import Watch
 from .counts import Successes
@@ -30,7 +31,7 @@ _LINE = 401
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Trial(Picklable):
     """What a `Design` asks for its fields that are computed on demand."""
 
     patient: Patient
