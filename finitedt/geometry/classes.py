@@ -4,15 +4,16 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..finite.admissibility import finite_admissibility, improve
 from ..model.arithmetic.numbers import Array, like_if_held, shares
+from ..model.exporting import axis, frame
 from ..model.problem import Problem
 from ..model.reading.specs import rule_specs
-from ..model.report import Part, Report, by_state, counted
+from ..model.report import Grid, Part, Report, by_state, counted
 from ..model.rule import Rule
 from ..polytopes.faces.regions import sole_prior, some_vertices
 from ..polytopes.limits import may_exceed
@@ -22,6 +23,9 @@ from ..results.face import Face
 from ..typing import MaybeNone, RuleLike, RulesLike
 from .arguments import checked_limit
 from .frontiers import Frontier, finite_frontier
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MAX_PRINTED = 2000
 """Printing lists the frontier if the problem cannot have more vertices than this."""
@@ -34,6 +38,8 @@ class CompleteClass(Report):
     problem: Problem
     max_vertices: int
     """The limit on the frontier, which `in` and `improve` never enumerate."""
+
+    _KEPT = ("frontier", "faces")
 
     @cached_property
     def frontier(self) -> Frontier:
@@ -71,6 +77,10 @@ class CompleteClass(Report):
 
     def __contains__(self, rule: Any) -> bool:
         return bool(finite_admissibility(self.problem, rule))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The admissible vertices and their rules: the same as `frontier.to_frame()`."""
+        return self.frontier.to_frame()
 
     def summary(self) -> list[Part]:
         text = "Minimal complete class: the rules that are Bayes for a prior with no zero weight"
@@ -124,17 +134,23 @@ class EssentialCompleteness(Report):
     def __bool__(self) -> bool:
         return self.holds
 
+    def to_frame(self) -> "pd.DataFrame":
+        """By state: the prior and the missing rule's risk. It has no rows if none is missing."""
+        if self.missing is None:
+            return frame(None, axis([], "state"), axis(["prior", self.problem.wording.risk], None))
+        return self._by_state().to_frame()
+
+    def _by_state(self) -> Grid:
+        risk = self.problem.wording.column(self.problem.risk(self.missing))
+        return by_state(self.problem.states, {"prior": self.prior, **risk})
+
     def summary(self) -> list[Part]:
         if self.missing is None:
             return ["Essentially complete: every vertex of the frontier is a listed rule's risk"]
-        columns = {
-            "prior": self.prior,
-            **self.problem.wording.column(self.problem.risk(self.missing)),
-        }
         return [
             "Not essentially complete: under this prior, the missing rule beats every listed one",
             self.missing.grid(),
-            by_state(self.problem.states, columns),
+            self._by_state(),
         ]
 
 

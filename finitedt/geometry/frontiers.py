@@ -30,6 +30,8 @@ from .listings import Faces, Spanned, position
 class Frontier(Spanned):
     """The admissible part of the risk set's boundary. Made by `frontier`."""
 
+    _KEPT = ("faces",)
+
     @cached_property
     def faces(self) -> Sequence[Face]:
         """The maximal admissible faces. Each is the Bayes face of its prior, which is positive."""

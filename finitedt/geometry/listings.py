@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
 
 from ..finite.admissibility import finite_admissibility
 from ..model.arithmetic.numbers import Array, floats, fractions, frozen, like, like_if_held, shares
+from ..model.exporting import axis
 from ..model.problem import Problem
 from ..model.report import LOSSES, MAX_ROWS, Part, Report, counted
 from ..model.rule import Rule
@@ -18,7 +19,11 @@ from ..polytopes.summands import Summands
 from ..polytopes.sums import Vertices
 from ..results.face import Face
 from ..solver.errors import SolverError
-from .tables import vertex_table
+from .names import rule_names
+from .tables import risk_grid, vertex_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 T = TypeVar("T")
 
@@ -119,6 +124,15 @@ class Spanned(Report):
     def vertex_rules(self) -> Sequence[Rule]:
         """A deterministic rule with each vertex's risk."""
         return VertexRules(self.problem, self._vertices)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The risks or payoffs, `[vertex, state]`. The index has each vertex's number and `rule`.
+
+        The rule is named as in print. `vertex_rules[vertex].to_frame()` has it in full.
+        """
+        table = risk_grid(self.problem, self.vertices).to_frame(columns="state")
+        names = axis(rule_names(list(self.vertex_rules)), "rule")
+        return table.set_index(names, append=True)
 
     def _described(self, name: str, note: str = "", max_rows: int = MAX_ROWS) -> list[Part]:
         count = counted(len(self.vertices), "vertex", "vertices")

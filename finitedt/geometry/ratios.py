@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from ..model.report import Grid, Part, Report, counted, show
 from ..model.rule import Rule
 from ..typing import Label, MaybeNone, NumberLike, TableLike
 from .listings import Listing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,11 +95,18 @@ class Roc(Report):
         (size, power), (run, rise) = self.corners[last], self.corners[last + 1] - self.corners[last]
         return scalar(power + (level - size) / run * rise)
 
+    def to_frame(self) -> "pd.DataFrame":
+        """The `size` and the `power` at each corner."""
+        return self._grid().to_frame()
+
+    def _grid(self) -> Grid:
+        return Grid(range(len(self.corners)), ["size", "power"], self.corners, "corner")
+
     def summary(self) -> list[Part]:
         return [
             f"ROC curve of {show(self.alternative)} against the null {show(self.null)}: "
             f"{counted(len(self.corners), 'corner')}, area {show(self.area)}",
-            Grid(range(len(self.corners)), ["size", "power"], self.corners, "corner"),
+            self._grid(),
         ]
 
 
@@ -160,13 +170,20 @@ class MonotoneLikelihoodRatio(Report):
     def __bool__(self) -> bool:
         return self.holds
 
+    def to_frame(self) -> "pd.DataFrame":
+        """The `cells` at which the ratio falls, `[state, observation]`; empty if it never does."""
+        return self._grid().to_frame("state", "observation")
+
+    def _grid(self) -> Grid:
+        return Grid(self.states or (), self.observations or (), self.cells, "likelihood")
+
     def summary(self) -> list[Part]:
         if self.states is None or self.observations is None:
             return ["Monotone likelihood ratio: later observations favour later states"]
         return [
             f"No monotone likelihood ratio: that of state {show(self.states[1])} to "
             f"{show(self.states[0])} falls here",
-            Grid(self.states, self.observations, self.cells, "likelihood"),
+            self._grid(),
         ]
 
 

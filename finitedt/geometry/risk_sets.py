@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..finite.attain import rule_at
 from ..model.arithmetic.numbers import Array, Number, frozen, like, like_if_held, scalar
+from ..model.exporting import axis
 from ..model.labels import Labels, listing
 from ..model.problem import Problem
-from ..model.report import Part, Report, by_state, show
+from ..model.report import Grid, Part, Report, by_state, show
 from ..model.rule import Rule
 from ..polytopes.faces.facets import facets
 from ..polytopes.summands import Summands
@@ -19,6 +20,9 @@ from ..polytopes.sums import admissible_first
 from ..typing import VectorLike
 from .arguments import checked_limit
 from .listings import Listing, Spanned
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,11 +36,18 @@ class Facet(Report):
     vertices: Array
     """The rows of `RiskSet.vertices` that lie on the facet, in increasing order."""
 
+    def to_frame(self) -> "pd.DataFrame":
+        """The `normal`, by state."""
+        return self._by_state().to_frame()
+
+    def _by_state(self) -> Grid:
+        return by_state(self.states, {"normal": self.normal})
+
     def summary(self) -> list[Part]:
         return [
             f"Facet normal @ risk = {show(self.offset)}, "
             f"through vertices {listing(self.vertices.tolist())}",
-            by_state(self.states, {"normal": self.normal}),
+            self._by_state(),
         ]
 
 
@@ -64,6 +75,8 @@ class RiskSet(Spanned):
 
     _spanning_states: Array
     _admissible_count: int
+
+    _KEPT = ("facets",)
 
     @property
     def admissible(self) -> Array:
@@ -107,6 +120,11 @@ class RiskSet(Spanned):
 
     def _rule_at(self, point: Any) -> Rule | None:
         return rule_at(self.problem, point)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """As for a `Frontier`, with a third level of the index: whether it is `admissible`."""
+        admissible = axis(self.admissible.tolist(), "admissible").astype(bool)
+        return super().to_frame().set_index(admissible, append=True)
 
     def summary(self) -> list[Part]:
         last = self._admissible_count - 1

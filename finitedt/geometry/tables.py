@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..model.arithmetic.numbers import Array
-from ..model.report import Grid, Part, show
+from ..model.report import MAX_ROWS, Grid, Part, show
 from .names import MAX_LISTED, rule_names
 
 _MAX_WIDTH = 60
@@ -24,10 +24,15 @@ class _NamedGrid(Grid):
         return [[label, text.ljust(width), *cells] for (label, *cells), text in rows]
 
 
+def risk_grid(problem: Any, vertices: Array, max_rows: int = MAX_ROWS) -> Grid:
+    """Each vertex's number, and its risks or payoffs."""
+    risks = problem.wording.signed(vertices)
+    return Grid(range(len(vertices)), problem.states, risks, "vertex", max_rows)
+
+
 def vertex_table(problem: Any, vertices: Array, rules: Any, max_rows: int) -> list[Part]:
     """The first and last few vertices. Only the rules that are shown are built."""
-    risks = problem.wording.signed(vertices)
-    grid = Grid(range(len(vertices)), problem.states, risks, "vertex", max_rows)
+    grid = risk_grid(problem, vertices, max_rows)
     labels = [row[0] for row in grid.text_cells()[1:]]
     numbers = [label for label in labels if label.isdigit()]
     shown = [rules[int(number)] for number in numbers]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ..model.arithmetic.numbers import (
     scalar,
     sign,
 )
+from ..model.exporting import one_row
 from ..model.labels import Labels, is_pandas, plain, quote, read_labels
 from ..model.reading.cells import asks_for_exact
 from ..model.reading.frames import as_pandas
@@ -25,6 +26,9 @@ from ..model.reading.tables import Table, read_table
 from ..model.report import Part, Report, counted, show
 from ..typing import LabelsLike, MaybeNone, ScoreLike
 from .score import Score
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_PAIRED_TERMS = 500_000_000
 """The most beliefs times beliefs times outcomes; a hundredth of it in exact numbers."""
@@ -59,6 +63,17 @@ class Properness(Report):
     def expected_loss(self) -> Array:
         """`beliefs @ loss`, `[belief, report]`, with `0 * inf = 0`."""
         return expectation(self.beliefs, self.loss)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row: `proper`, `strict`, `belief`, `lie` and `gain`."""
+        figures = {
+            "proper": self.proper,
+            "strict": self.strict,
+            "belief": self.belief,
+            "lie": self.lie,
+            "gain": self.gain,
+        }
+        return one_row("properness", figures)
 
     def summary(self) -> list[Part]:
         call = [] if self.called_as is None else [f"The function was called as {self.called_as}"]

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from .arithmetic.extended import Extended
 from .arithmetic.numbers import Array, frozen, is_exact, shares
 from .counts import TooManyCounts, multinomial
 from .kernels import MAX_DENSE_ENTRIES, Combined, Crossed, Dense, Kernel, expect_extended
-from .labels import Labels, label_array, optional_labels, pandas_index
+from .labels import Labels, label_array, optional_labels
 from .reading.cells import asks_for_exact, read_count
 from .reading.matching import order
 from .reading.tables import Table, read_table
 from .report import Grid, Part, Report, counted
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_LABELS = 20_000_000
 """The most states, or observations, of a crossed or combined experiment."""
@@ -242,12 +245,9 @@ class Experiment(Report):
         kernel = Dense.of(expect_extended(source.kernel, garbling))
         return Experiment.of(kernel, self.given_labels[0], table.labels[1])
 
-    def to_frame(self) -> Any:
-        """The likelihood as a pandas DataFrame."""
-        import pandas as pd
-
-        axes = pandas_index(self.states, "state"), pandas_index(self.observations, "observation")
-        return pd.DataFrame(self.matrix, *axes, copy=True)
+    def to_frame(self) -> "pd.DataFrame":
+        """The likelihood, `[state, observation]`."""
+        return replace(self.grid("state"), cells=self.matrix).to_frame(columns="observation")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.matrix, dtype=dtype, copy=copy)

@@ -25,6 +25,12 @@ class AtLeast(int):
     __slots__ = ()
 
 
+class Positions(tuple[int, ...]):
+    """The labels 0, 1, 2, ... of actions that were given none. They are not estimates."""
+
+    __slots__ = ()
+
+
 class Continuous:
     """Marks what has a continuum of states or actions, so that finite calls can say so."""
 

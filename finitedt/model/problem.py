@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,13 +26,16 @@ from .arithmetic.numbers import (
 )
 from .experiment import Experiment, read_experiment, read_likelihood
 from .kernels import Dense, batches, may_come_from, may_meet
-from .labels import Continuous, Labels, optional_labels, quote
+from .labels import Continuous, Labels, Positions, optional_labels, quote
 from .reading.cells import asks_for_exact
 from .reading.matching import locate, same_labels
 from .reading.specs import read_indices, read_matrix, read_spec, rule_specs
 from .reading.tables import Table, read_table
 from .report import LOSSES, PAYOFFS, REGRETS, Grid, Part, Report, Wording, counted
 from .rule import Rule
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Problem(Report):
@@ -110,9 +113,8 @@ class Problem(Report):
         observations = optional_labels(observations, "observations")
         experiment = read_experiment(likelihood, table.axis(0), observations, exact)
         wording = PAYOFFS if table.negated else LOSSES
-        vars(self).update(
-            vars(Problem.of(_losses(table, exact), experiment, table.axis(1), wording))
-        )
+        actions = table.labels[1] or Positions(table.axis(1))
+        vars(self).update(vars(Problem.of(_losses(table, exact), experiment, actions, wording)))
 
     @classmethod
     def from_payoffs(
@@ -466,12 +468,22 @@ class Problem(Report):
                 f"and action {quote(self.actions[action])} is infinite (inf)"
             )
 
+    def to_frame(self) -> "pd.DataFrame":
+        """The table `[state, action]` of losses, or of payoffs if the problem was given by them.
+
+        The likelihood is `experiment.to_frame()`.
+        """
+        return self._grid().to_frame("state", "action")
+
+    def _grid(self) -> Grid:
+        return Grid(self.states, self.actions, self.wording.signed(self.loss), self.wording.loss)
+
     def summary(self) -> list[Part]:
         sizes = zip((*self.loss.shape, len(self.observations)), ("state", "action", "observation"))
         kind = "exact" if self.exact else "float"
         parts: list[Part] = [
             f"Problem: {', '.join(counted(*size) for size in sizes)} ({kind})",
-            Grid(self.states, self.actions, self.wording.signed(self.loss), self.wording.loss),
+            self._grid(),
         ]
         if len(self.observations) > 1:
             parts.append(self.experiment.grid("likelihood"))

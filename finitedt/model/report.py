@@ -4,13 +4,17 @@ import html
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from .arithmetic.numbers import Array, frozen
+from .exporting import axis, frame
 from .labels import Labels
 from .pickling import Picklable, State
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_ROWS = 12
 MAX_COLUMNS = 8
@@ -65,6 +69,11 @@ class Grid:
             cells = ["..." if i is None or j is None else show(self.cells[i, j]) for j in columns]
             table.append(["..." if i is None else show(self.rows[i]), *cells])
         return table
+
+    def to_frame(self, rows: str | None = None, columns: str | None = None) -> "pd.DataFrame":
+        """The whole table, if `cells` is an array. The axes get these names, or `corner`."""
+        axes = axis(self.rows, rows or self.corner), axis(self.columns, columns)
+        return frame(self.cells, *axes).infer_objects()
 
 
 Part: TypeAlias = str | Grid

@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..typing import Label, LabelsLike, MaybeNone
 from .arithmetic.numbers import Array, dot, floats, frozen, full, is_exact, like, tolerance
-from .labels import Bin, Labels, grid_of_pairs, is_pandas, label_array, pandas_index, quote
+from .estimators import are_estimates, estimates_frame
+from .labels import Bin, Labels, grid_of_pairs, is_pandas, label_array, quote
 from .pickling import State
 from .reading.cells import read_cell
 from .reading.frames import as_pandas
 from .reading.matching import locate
 from .report import MAX_COLUMNS, MAX_ROWS, Grid, Part, Report, show
 from .runs import Runs
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 IMPOSSIBLE = "impossible"
 """What prints in place of a decision at an observation that no state can produce."""
@@ -230,13 +234,17 @@ class Rule(Report):
                 ) from None
         return dot(self.matrix, like(values, self._model))
 
-    def to_frame(self) -> Any:
-        """The matrix as a pandas DataFrame, with missing values where there is no decision."""
-        import pandas as pd
+    def to_frame(self) -> "pd.DataFrame":
+        """The matrix `[observation, action]`, or an estimator's column `estimate`.
 
-        rows = pandas_index(self.observations, "observation")
+        A rule is an estimator if its actions were labelled with numbers. Vectors get a column for
+        each coordinate. If it randomizes, it has a row for each estimate that it may give, with its
+        `probability`. A row is blank where there is no decision. Whatever takes a rule takes this.
+        """
+        if are_estimates(self.action_labels):
+            return estimates_frame(self)
         cells = np.where(self.decided[:, None], self.matrix, np.nan)
-        return pd.DataFrame(cells, rows, pandas_index(self.action_labels, "action"))
+        return Grid(self.observations, self.action_labels, cells).to_frame("observation", "action")
 
     def __getstate__(self) -> State:
         # Each of these gives the other, and an estimator's positions are far smaller.

@@ -1,16 +1,20 @@
 """The best time to stop drawing: the short form of `bayes` on a `SequentialProblem`."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..model.arithmetic.numbers import Array, Number
 from ..model.problem import Problem, require_problem
 from ..model.reading.cells import read_count
-from ..model.report import Part, Report, by_state, counted
+from ..model.report import Grid, Part, Report, by_state, counted
 from ..model.sequential.policy import Policy
 from ..model.sequential.problem import SequentialProblem
 from ..staged.bayes import bayes_result
 from ..staged.induction import Induction
 from ..typing import NumberLike, PriorLike, VectorLike
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,17 +31,25 @@ class Sequential(Report):
     action_probabilities: Array
     """`[state, action]`: the chance that the policy ends with each action."""
 
-    def summary(self) -> list[Part]:
+    def to_frame(self) -> "pd.DataFrame":
+        """By state: the prior, the risk and the sample size."""
+        return self._by_state().to_frame()
+
+    def _by_state(self) -> Grid:
         policy, words = self.policy, self.policy.problem.wording
         columns = {
             "prior": policy.prior,
             **words.column(self.risk),
             "sample size": self.sample_size,
         }
+        return by_state(policy.problem.states, columns)
+
+    def summary(self) -> list[Part]:
+        words = self.policy.problem.wording
         return [
             f"Sequential {words.bayes_risk} {words.show(self.value)}, with at most "
-            f"{counted(policy.horizon, 'draw')}",
-            by_state(policy.problem.states, columns),
+            f"{counted(self.policy.horizon, 'draw')}",
+            self._by_state(),
         ]
 
 

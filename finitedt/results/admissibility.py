@@ -1,15 +1,19 @@
 """What `admissibility` returns."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..model.arithmetic.numbers import TIE, Array
 from ..model.problem import Problem
-from ..model.report import Part, Report, by_state
+from ..model.report import Grid, Part, Report, by_state
 from ..model.rule import Rule
 from ..solver.rows import Differences, Risks
 from ..typing import MaybeNone
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,21 +32,25 @@ class Admissibility(Report):
     def __bool__(self) -> bool:
         return self.admissible
 
+    def to_frame(self) -> "pd.DataFrame":
+        """By state: the rule's risk, with the witness or with the improved risk."""
+        return self._by_state().to_frame()
+
     def summary(self) -> list[Part]:
-        states, risk, words = (
-            self.problem.states,
-            self.problem.risk(self.rule),
-            self.problem.wording,
-        )
         if self.dominated_by is None:
-            table = by_state(states, {**words.column(risk), "witness": self.witness})
-            return ["Admissible: Bayes for a prior with no zero weight", table]
-        improved = self.problem.risk(self.dominated_by)
-        columns = {**words.column(risk), "improved": words.signed(improved)}
-        if np.all(abs(improved - risk) * 10**5 <= abs(risk)):
-            columns["change"] = words.signed(self._change(self.dominated_by))
-        title = "Inadmissible: dominated by this rule"
-        return [title, self.dominated_by.grid(), by_state(states, columns)]
+            return ["Admissible: Bayes for a prior with no zero weight", self._by_state()]
+        return ["Inadmissible: dominated by this rule", self.dominated_by.grid(), self._by_state()]
+
+    def _by_state(self) -> Grid:
+        words = self.problem.wording
+        risk = self.problem.risk(self.rule)
+        columns = {**words.column(risk), "witness": self.witness}
+        if self.dominated_by is not None:
+            improved = self.problem.risk(self.dominated_by)
+            columns["improved"] = words.signed(improved)
+            if np.all(abs(improved - risk) * 10**5 <= abs(risk)):
+                columns["change"] = words.signed(self._change(self.dominated_by))
+        return by_state(self.problem.states, columns)
 
     def _change(self, better: Rule) -> Array:
         """The change in risk, for when the printed digits cannot show it."""

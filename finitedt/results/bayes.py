@@ -1,14 +1,18 @@
 """What `bayes` returns."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..model.arithmetic.numbers import Array, Number
 from ..model.labels import Labels
-from ..model.report import Part, by_state, counted
+from ..model.report import Grid, Part, by_state, counted
 from ..model.rule import Rule
 from ..typing import MaybeNone
 from .face import Face
 from .solution import Solution
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -33,6 +37,10 @@ class Bayes(Solution):
     _CRITERION = "Bayes"
     _USERS_OWN = ("prior",)
 
+    def to_frame(self) -> "pd.DataFrame":
+        """By state: the prior and the risk. Under a density, the same as `rule.to_frame()`."""
+        return self.rule.to_frame() if self.states is None else self._by_state().to_frame()
+
     def summary(self) -> list[Part]:
         words = self.problem.wording
         title = f"{words.bayes_risk.capitalize()} {words.show(self.value)}"
@@ -42,5 +50,8 @@ class Bayes(Solution):
             title += " (searched)"
         if self.face is not None and self.face.count > 1:
             title += f" ({counted(self.face.count, 'deterministic rule')} tie)"
-        columns = {"prior": self.prior, **words.column(self.risk)}
-        return [title, self.rule.grid(), by_state(self.states, columns)]
+        return [title, self.rule.grid(), self._by_state()]
+
+    def _by_state(self) -> Grid:
+        columns = {"prior": self.prior, **self.problem.wording.column(self.risk)}
+        return by_state(self.states, columns)

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..model.arithmetic.numbers import Array, Number
 from ..model.continuous.risk import RiskFunction
-from ..model.labels import Labels, pandas_index
-from ..model.report import LOSSES, Part, counted, show
+from ..model.labels import Labels
+from ..model.report import LOSSES, Grid, Part, counted, show
 from ..typing import StatesLike
 from .optimum import Optimum
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -60,12 +63,23 @@ class Coverage(Optimum):
         """
         return self._function(states)
 
-    def to_frame(self) -> Any:
-        """The intervals as a pandas DataFrame, with the columns `low` and `high`."""
-        import pandas as pd
+    @property
+    def intervals(self) -> "pd.DataFrame":
+        """The intervals that were judged: `low` and `high` for each observation."""
+        return self._grid().to_frame()
 
-        rows = pandas_index(self._observations, "observation")
-        return pd.DataFrame(self._ends, rows, ["low", "high"], copy=True)
+    def _grid(self) -> Grid:
+        return Grid(self._observations, ["low", "high"], self._ends, "observation")
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row: `value`, `upper`, `state`, `mean length`, `proved` and `converged`."""
+        figures = {
+            "value": self.value,
+            "upper": self.upper,
+            "state": self.state,
+            "mean length": self.mean_length,
+        }
+        return self._one_row("least coverage", figures)
 
     def summary(self) -> list[Part]:
         figure = self._figure(LOSSES, self.upper, self.value)

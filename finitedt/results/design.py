@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..model.arithmetic.numbers import Number
+from ..model.exporting import frame
 from ..model.report import Grid, Part, Report, counted, show
 from ..typing import MaybeNone, StatesLike
 from .optimum import Optimum, told_apart
@@ -47,14 +48,21 @@ class DesignPrices(Report):
     """If the looks' sizes were chosen, it holds for designs that may stop either way after every
     draw up to the horizon."""
 
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each `state` that has a `price`, under the name of its field."""
+        return self._grid().to_frame("field")
+
     def summary(self) -> list[Part]:
+        title = f"Prices that prove an expected size of at least {show(self.bound)}"
+        return [title, self._grid()]
+
+    def _grid(self) -> Grid:
         named = {"at": self.at, "null": self.null, "alternative": self.alternative}
         rows = [(name, *pair) for name, prices in named.items() for pair in prices.items()]
         cells = np.empty((len(rows), 2), dtype=object)
         for i, (_, state, price) in enumerate(rows):
             cells[i, 0], cells[i, 1] = state, price
-        title = f"Prices that prove an expected size of at least {show(self.bound)}"
-        return [title, Grid([row[0] for row in rows], ["state", "price"], cells)]
+        return Grid([row[0] for row in rows], ["state", "price"], cells)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -160,6 +168,21 @@ class Design(Optimum):
         """
         return self._trial.at_states("draws", states)
 
+    def to_frame(self) -> "pd.DataFrame":
+        """The `boundaries` of the looks that can stop, headed as they print.
+
+        If there are `coins`, a look has a row for each, with the `total` at which it is tossed, and
+        its `chance to accept` and `chance to reject`.
+        """
+        table = self.boundaries.set_axis(self._headings(), axis=1)
+        if len(coins := self.coins):
+            totals = coins.index.get_level_values(-1).astype("Int64")
+            chances = coins.add_prefix("chance to ").droplevel(-1)
+            chances.insert(0, "total", totals)
+            table = table.join(chances)
+        table = table.dropna(how="all")
+        return frame(table, table.index)
+
     def summary(self) -> list[Part]:
         other = self.value if self.converged else self.lower
         value, best = told_apart(float(self.value), float(other))
@@ -182,12 +205,14 @@ class Design(Optimum):
             )
         return parts
 
+    def _headings(self) -> list[str]:
+        accept, reject = _SIDES[self.directions[-1]]
+        return [f"accept if {accept}", f"reject if {reject}"]
+
     def _one_count(self) -> list[Part]:
         table = self.boundaries.dropna(how="all")
-        accept, reject = _SIDES[self.directions[0]]
-        columns = [f"accept if {accept}", f"reject if {reject}"]
         cells = table.to_numpy(dtype=object, na_value="-")
-        return [Grid(table.index.tolist(), columns, cells, "draws", len(table))]
+        return [Grid(table.index.tolist(), self._headings(), cells, "draws", len(table))]
 
     def _two_arms(self) -> list[Part]:
         texts = self.boundaries.astype("string").fillna("-")

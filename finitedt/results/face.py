@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from ..model.labels import Labels, label_array
 from ..model.problem import Problem
 from ..model.report import Grid, Part, Report, by_state, counted, show
 from ..model.rule import IMPOSSIBLE, Rule
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +68,13 @@ class Face(Report):
 
     def __contains__(self, rule: Any) -> bool:
         return not np.any((self.problem.rule(rule).matrix > 0) & ~self.tied)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The mask `tied`, `[observation, action]`. An impossible observation's row is blank."""
+        problem = self.problem
+        cells = np.where(problem.experiment.kernel.possible[:, None], self.tied, np.array(None))
+        table = Grid(problem.observations, problem.actions, cells)
+        return table.to_frame("observation", "action").astype("boolean")
 
     def summary(self) -> list[Part]:
         return [

@@ -3,11 +3,14 @@
 import decimal
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..model.arithmetic.numbers import Number
 from ..model.report import Part, Wording, show
 from .optimum import Optimum
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -29,6 +32,11 @@ class PValue(Optimum):
 
     def __float__(self) -> float:
         return float(self.value)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row: `value`, `lower`, `state`, `proved` and `converged`."""
+        figures = {"value": self.value, "lower": self.lower, "state": self.state}
+        return self._one_row("p-value", figures)
 
     def summary(self) -> list[Part]:
         figure = self._figure(Wording(), self.lower, self.value)
@@ -61,6 +69,17 @@ class ConfidenceInterval(Optimum):
 
     def __contains__(self, value: Number) -> bool:
         return not self.is_empty and bool(self.low <= value <= self.high)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row: `low`, `high`, `alpha`, `is empty`, `cut short`, `proved` and `converged`."""
+        figures = {
+            "low": self.low,
+            "high": self.high,
+            "alpha": self.alpha,
+            "is empty": self.is_empty,
+            "cut short": self.is_cut_short,
+        }
+        return self._one_row("confidence interval", figures)
 
     def summary(self) -> list[Part]:
         name = f"{100 * float(1 - self.alpha):.12g}% confidence interval"

@@ -1,6 +1,7 @@
 """What `minimax` returns."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from ..typing import MaybeNone
 from .optimum import Optimum
 from .prices import Prices, price_table
 from .solution import Solution
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -51,6 +55,10 @@ class Minimax(Solution, Optimum):
         """`states` as an array, beside the weights in `prior`; `None` when `prior` is."""
         return None if self.prior is None else frozen(label_array(self.states))
 
+    def to_frame(self) -> "pd.DataFrame":
+        """For each of the `states`: the risk and the least favourable prior."""
+        return by_state(self.states, self._columns(slice(None))).to_frame()
+
     def summary(self) -> list[Part]:
         words = self.problem.wording
         title = words.minimax_value
@@ -69,11 +77,14 @@ class Minimax(Solution, Optimum):
             keys = [-self.risk] if self.prior is None else [-self.risk, -self.prior]
             shown = np.sort(np.lexsort(keys)[:MAX_ROWS])
             parts.append(f"The {MAX_ROWS} least favourable of {len(self.states):,} states")
-        columns = {
+        states = self._named(tuple(self.states[s] for s in shown))
+        return [*parts, by_state(states, self._columns(shown))]
+
+    def _columns(self, shown: Array | slice) -> dict[str, Array | None]:
+        return {
             **self.problem.wording.column(self.risk[shown]),
             "least favourable prior": None if self.prior is None else self.prior[shown],
         }
-        return [*parts, by_state(self._named(tuple(self.states[s] for s in shown)), columns)]
 
     def _named(self, states: Labels) -> Labels:
         """What the table calls these states."""

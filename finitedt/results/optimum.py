@@ -1,10 +1,15 @@
 """What the results of all searches for a best rule share: two bounds, and how far to trust them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..model.arithmetic.numbers import Number
+from ..model.exporting import one_row
 from ..model.report import Report, Wording, show
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _DIGITS = range(6, 18)
 """Two bounds print with the fewest of these digits that tell them apart."""
@@ -27,6 +32,10 @@ class Optimum(Report):
 
     _SAYS_PROVED: ClassVar[bool] = False
     """Whether "proved" is printed. Only results that could also be searched need to say so."""
+
+    def _one_row(self, result: str, figures: Mapping[str, Any]) -> "pd.DataFrame":
+        """Some figures as a frame, with how far to trust them."""
+        return one_row(result, {**figures, "proved": self.proved, "converged": self.converged})
 
     def _figure(self, words: Wording, lower: Number, value: Number) -> str:
         """The value; or both bounds, if they are proved and apart."""

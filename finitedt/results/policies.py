@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ..model.arithmetic.numbers import Array, frozen
-from ..model.report import Part, by_state
+from ..model.report import Grid, Part, by_state
 from ..model.sequential.policy import Policy
 from .admissibility import Admissibility
 from .bayes import Bayes
@@ -44,12 +44,15 @@ class SequentialBayes(_WithPolicy, Bayes):
 
     def summary(self) -> list[Part]:
         words = self.problem.wording
-        columns = {"prior": self.prior, **words.column(self.risk), "sample size": self.sample_size}
         return [
             f"{words.bayes_risk.capitalize()} {words.show(self.value)}",
             self.policy.grid(),
-            by_state(self.states, columns),
+            self._by_state(),
         ]
+
+    def _by_state(self) -> Grid:
+        risk = self.problem.wording.column(self.risk)
+        return by_state(self.states, {"prior": self.prior, **risk, "sample size": self.sample_size})
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

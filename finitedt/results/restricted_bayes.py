@@ -1,15 +1,19 @@
 """What `restricted_bayes` returns."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..model.arithmetic.numbers import Array, Number, infinite
 from ..model.labels import Labels
-from ..model.report import Part, by_state
+from ..model.report import Grid, Part, by_state
 from ..model.rule import Rule
 from ..typing import MaybeNone
 from .optimum import Optimum
 from .prices import Prices, price_table
 from .solution import Solution
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -51,12 +55,20 @@ class RestrictedBayes(Solution, Optimum):
         is_one = not infinite(self.caps).any() and len(set(self.caps)) == 1
         return float(self.caps[0]) if is_one else None
 
-    def summary(self) -> list[Part]:
+    def to_frame(self) -> "pd.DataFrame":
+        """For each of the `states`: the risk and, if there are caps, the cap and its multiplier."""
+        return self._by_state().to_frame()
+
+    def _by_state(self) -> Grid:
         words = self.problem.wording
         columns: dict[str, Array | None] = {**words.column(self.risk)}
         if not infinite(self.caps).all():
             columns[words.say("cap", "at least")] = words.signed(self.caps)
             columns["multiplier"] = self.multipliers
+        return by_state(self.states, columns)
+
+    def summary(self) -> list[Part]:
+        words = self.problem.wording
         title = f"Restricted {words.bayes_risk} "
         title += self._value_and_status(words, self.lower, self.value)
         if self.multipliers is None:
@@ -65,4 +77,4 @@ class RestrictedBayes(Solution, Optimum):
         if self._is_integral and not infinite(self.caps).all():
             parts.append(f"The cap is {'proved' if self.proved else 'searched'} in every state")
         prices = price_table(self._constraints, self.prices)
-        return [*parts, by_state(self.states, columns), *prices]
+        return [*parts, self._by_state(), *prices]

@@ -1,14 +1,17 @@
 """What `shortest_intervals` returns."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..model.arithmetic.numbers import Number
-from ..model.report import Grid, Part, show
+from ..model.report import Part, show
 from .coverage import Coverage
 from .optimum import Optimum, told_apart
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -40,9 +43,9 @@ class ShortestIntervals(Optimum):
         """The sum of their lengths."""
         return float(np.diff(self._coverage._ends).sum())
 
-    def to_frame(self) -> Any:
-        """The intervals as a pandas DataFrame, with the columns `low` and `high`."""
-        return self._coverage.to_frame()
+    def to_frame(self) -> "pd.DataFrame":
+        """The intervals: `low` and `high` for each observation."""
+        return self._coverage.intervals
 
     def summary(self) -> list[Part]:
         value, lower = told_apart(self.value, self.lower)
@@ -51,8 +54,7 @@ class ShortestIntervals(Optimum):
         else:
             late = "out of time; " * self.timed_out
             title = f"Mean length {value} ({late}the least is at least {lower})"
-        table = self._coverage
         return [
             f"{title}, with coverage {show(self.coverage)} (proved)",
-            Grid(table._observations, ["low", "high"], table._ends, "observation"),
+            self._coverage._grid(),
         ]

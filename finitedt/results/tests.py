@@ -1,7 +1,7 @@
 """What `most_powerful_test` returns."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..model.arithmetic.numbers import Array, Number
 from ..model.continuous.problem import at_states
@@ -15,6 +15,9 @@ from .optimum import Optimum, told_apart
 from .prices import Prices, price_table
 from .regions import rejection_region
 from .shapes import missed_direction
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -55,6 +58,10 @@ class BestTest(Optimum):
     _laws: Kernel
     """The likelihood in the states for which it was solved, with the null's `_nulls` first."""
     _nulls: int
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The same as `rule.to_frame()`: the chances to accept and reject, by observation."""
+        return self.rule.to_frame()
 
     def summary(self) -> list[Part]:
         kind, averaged = self._kind()

@@ -1,11 +1,14 @@
 """What `worst_risk` returns."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..model.arithmetic.numbers import Number
 from ..model.report import Part, Wording, show
 from .optimum import Optimum
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -27,9 +30,25 @@ class WorstRisk(Optimum):
 
     _SAYS_PROVED = True
 
+    def to_frame(self) -> "pd.DataFrame":
+        """One row: `value`, `lower`, `state`, `proved` and `converged`.
+
+        For payoffs the figures are payoffs, so `lower` becomes `upper`.
+        """
+        words = self._wording
+        figures = {
+            "value": words.signed(self.value),
+            words.say("lower", "upper"): words.signed(self.lower),
+            "state": self.state,
+        }
+        return self._one_row(self._name().lower(), figures)
+
     def summary(self) -> list[Part]:
-        words, name = self._wording, f"Worst {self._wording.risk}"
+        figure = self._figure(self._wording, self.lower, self.value)
+        return [f"{self._name()} {figure}, in state {show(self.state)}{self._status()}"]
+
+    def _name(self) -> str:
+        words = self._wording
         if self._is_excess:
-            name = words.say(f"Greatest excess {words.risk}", "Least gain in expected payoff")
-        figure = self._figure(words, self.lower, self.value)
-        return [f"{name} {figure}, in state {show(self.state)}{self._status()}"]
+            return words.say(f"Greatest excess {words.risk}", "Least gain in expected payoff")
+        return f"Worst {words.risk}"

@@ -2,17 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..model.arithmetic.numbers import Array, frozen
+from ..model.exporting import axis, frame
 from ..model.report import Part, Report, by_state
 from ..model.sequential.flows import reached
 from ..model.sequential.problem import SequentialProblem
 from ..model.sequential.stages import Moves, Stages, simplest
 from .envelope import every_vertex
 from .induction import Induction, Solution
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +43,13 @@ class PolicyFace(Report):
 
     def __contains__(self, policy: Any) -> bool:
         return keeps_to(self.problem._stages, self.problem.policy(policy)._moves, self.tied)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The masks in `tied` as one table `[counts, option]`."""
+        stages = self.problem._stages
+        nodes = np.concatenate([stages.lattice.nodes(n) for n in range(len(self.tied))])
+        names = ["draw again" if option is None else option for option in stages.options]
+        return frame(np.concatenate(self.tied), stages.index(nodes), axis(names, "option"))
 
     def summary(self) -> list[Part]:
         return ["The Bayes policies for", by_state(self.problem.states, {"prior": self.prior})]

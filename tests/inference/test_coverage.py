@@ -164,7 +164,7 @@ def test_every_form_of_a_table_gives_the_same():
     experiment = arms(3, 2)
     table = {x: newcombe(x, 3, 2) for x in experiment.observations}
     found = fdt.coverage(experiment, table, target=(1, -1))
-    frame = found.to_frame()
+    frame = found.intervals
     forms = [
         dict(reversed(table.items())),
         list(table.values()),

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...model.arithmetic.numbers import TIE, Array, Number, scalar, sign
+from ...model.exporting import one_row
 from ...model.problem import Problem, require_problem
 from ...model.reading.specs import rule_specs
 from ...model.report import Grid, Part, Report, Wording
@@ -15,6 +16,9 @@ from ...model.rule import Rule
 from ...solver.rows import Differences, Risks
 from ...typing import PriorLike, RuleLike, RulesLike
 from .bayes import finite_bayes
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,15 +37,23 @@ class RiskDecomposition(Report):
     best_in_class: Rule
     _wording: Wording
 
+    def to_frame(self) -> "pd.DataFrame":
+        """One row: the three parts and their `total`."""
+        figures = {**self._parts(), "total": self._wording.signed(self.total)}
+        return one_row("risk decomposition", figures)
+
+    def _parts(self) -> dict[str, Number]:
+        words = self._wording
+        return {
+            words.say(words.bayes_risk, "best payoff"): words.signed(self.bayes_risk),
+            "approximation error": words.signed(self.approximation_error),
+            "estimation error": words.signed(self.estimation_error),
+        }
+
     def summary(self) -> list[Part]:
         words = self._wording
-        names = [
-            words.say(words.bayes_risk, "best payoff"),
-            "approximation error",
-            "estimation error",
-        ]
-        parts = np.array([[self.bayes_risk], [self.approximation_error], [self.estimation_error]])
-        table = Grid(names, [words.risk], words.signed(parts), "part")
+        parts = self._parts()
+        table = Grid(list(parts), [words.risk], np.array([*parts.values()])[:, None], "part")
         return [f"The rule's {words.risk} is {words.show(self.total)}", table]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from ...model.problem import Problem, require_problem
 from ...model.reading.cells import read_number, read_probability
 from ...model.report import Grid, Part, Report, Wording
 from ...typing import NumberLike, PriorLike, RuleLike
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,16 +72,21 @@ class LossDistribution(Report):
             reached |= 1 - above >= share
         return scalar(self.values[reached.argmax()])
 
-    def summary(self) -> list[Part]:
+    def to_frame(self) -> "pd.DataFrame":
+        """For each loss or payoff: its `probability`, and that of a worse one."""
+        return self._grid().to_frame()
+
+    def _grid(self) -> Grid:
         words = self._wording
         table = np.stack([self.probabilities, self.tails], axis=1)
         noun = words.loss
         worse = words.say("above it", "below it")
+        return Grid(words.signed(self.values).tolist(), ["probability", worse], table, noun)
+
+    def summary(self) -> list[Part]:
+        words = self._wording
         mean, median = words.show(self.mean), words.show(self.quantile("1/2"))
-        return [
-            f"{noun.capitalize()} with mean {mean} and median {median}",
-            Grid(list(words.signed(self.values)), ["probability", worse], table, noun),
-        ]
+        return [f"{words.say('Loss', 'Payoff')} with mean {mean} and median {median}", self._grid()]
 
 
 def loss_distribution(problem: Problem, rule: RuleLike, prior: PriorLike) -> LossDistribution:

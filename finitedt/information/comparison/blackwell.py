@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,9 @@ from ...solver.watch import within
 from ...typing import MaybeNone, TableLike
 from .garblings import as_garbling, read_pair, unproved
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _LOOSEST = 1e5
 """In ties: how far a float garbling may be off in a cell, if no counterexample exceeds a tie."""
 
@@ -67,15 +70,25 @@ class Blackwell(Report):
     def __bool__(self) -> bool:
         return self.dominates
 
+    def to_frame(self) -> "pd.DataFrame":
+        """The garbling; or, if there is none, the counterexample's loss `[state, action]`."""
+        if self.counterexample is None:
+            return self._grid().to_frame("first", "second")
+        return self._grid().to_frame("state", "action")
+
+    def _grid(self) -> Grid:
+        if self.counterexample is None:
+            return Grid(*self.observations, self.garbling, "observation")
+        return Grid(self.states, self.observations[1], self.counterexample.loss, "loss")
+
     def summary(self) -> list[Part]:
-        if self.counterexample is None or self.risks is None:
-            title = "The first experiment dominates the second, by this garbling"
-            return [title, Grid(*self.observations, self.garbling, "observation")]
+        if self.risks is None:
+            return ["The first experiment dominates the second, by this garbling", self._grid()]
         first, second = map(show, self.risks)
         return [
             "The first experiment does not dominate the second",
             f"With equal prior weights and this loss, its Bayes risk is {first} against {second}",
-            Grid(self.states, self.observations[1], self.counterexample.loss, "loss"),
+            self._grid(),
         ]
 
 

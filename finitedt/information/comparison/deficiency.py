@@ -1,6 +1,7 @@
 """Le Cam's deficiency: how nearly one experiment can imitate another."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from ...typing import TableLike
 from .blackwell import blackwell
 from .garblings import as_garbling, read_pair, unproved
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _LOOSEST = 1e3
 """In ties of the total probability: the widest gap between the float bounds that is accepted."""
 
@@ -48,9 +52,15 @@ class Deficiency(Report):
     states: Labels
     observations: tuple[Labels, Labels]
 
+    def to_frame(self) -> "pd.DataFrame":
+        """The garbling, from the first experiment's observations to the second's."""
+        return self._grid().to_frame("first", "second")
+
+    def _grid(self) -> Grid:
+        return Grid(*self.observations, self.garbling, "observation")
+
     def summary(self) -> list[Part]:
-        title = f"Deficiency {show(self.value)}, by this garbling"
-        return [title, Grid(*self.observations, self.garbling, "observation")]
+        return [f"Deficiency {show(self.value)}, by this garbling", self._grid()]
 
 
 def deficiency(

@@ -1,13 +1,14 @@
 """Statistics that lose nothing, and rules that use only them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...model.arithmetic.extended import Extended
 from ...model.arithmetic.numbers import Array, full, keep_positive
 from ...model.experiment import Experiment, read_experiment
+from ...model.exporting import axis, frame
 from ...model.kernels import Dense
 from ...model.labels import Labels, label_array, plain, positions, quote, read_labels
 from ...model.problem import Problem, require_problem
@@ -16,6 +17,9 @@ from ...model.report import Grid, Part, Report, counted, show
 from ...model.rule import Rule
 from ...typing import MaybeNone, RuleLike, StatisticLike, TableLike
 from .proportional import proportional_classes
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +35,13 @@ class MinimalSufficient(Report):
     experiment: Experiment
     """The law of the statistic, `[state, cell]`."""
     observations: Labels
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The `cell` of each observation, which is blank for an impossible one."""
+        impossible = set(self.impossible)
+        is_possible = np.array([x not in impossible for x in self.observations])
+        cells = {"cell": np.where(is_possible, self.statistic, np.nan)}
+        return frame(cells, axis(self.observations, "observation")).astype("Int64")
 
     def summary(self) -> list[Part]:
         cells = label_array(self.partition)[:, None]
@@ -61,11 +72,14 @@ class Sufficiency(Report):
     def __bool__(self) -> bool:
         return self.sufficient
 
+    def to_frame(self) -> "pd.DataFrame":
+        """The law of the statistic, sufficient or not: the same as `experiment.to_frame()`."""
+        return self.experiment.to_frame()
+
     def summary(self) -> list[Part]:
         if self.counterexample is not None:
             return [f"Not sufficient: {_objection(*map(show, self.counterexample))}"]
-        law = self.experiment
-        return ["Sufficient, with this law", Grid(law.states, law.observations, law, "state")]
+        return ["Sufficient, with this law", self.experiment.grid("state")]
 
 
 def minimal_sufficient(experiment: TableLike) -> MinimalSufficient:

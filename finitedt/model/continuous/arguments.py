@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..arithmetic.numbers import floats
+from ..estimators import has_estimates, read_estimates
 from ..experiment import Experiment, read_experiment
-from ..labels import Labels, is_pandas, optional_labels, plain, quote, read_labels
+from ..labels import Labels, Positions, is_pandas, optional_labels, plain, quote, read_labels
 from ..reading.cells import read_number
 from ..rule import Rule
 from .components import Tabulated, UserFunction, call_likelihood
@@ -109,7 +110,7 @@ def read_payoffs(payoffs: Any, states: Space, actions: Any) -> LinearPayoff:
             f"payoffs is {quote(payoffs)}; expected a function, or an entry for each action, of "
             f"which the intervals are those of the states in order: {states}"
         )
-    labels = optional_labels(actions, "actions") or tuple(range(len(entries)))
+    labels = optional_labels(actions, "actions") or Positions(range(len(entries)))
     if len(labels) != len(entries):
         raise ValueError(
             f"payoffs has {len(entries)} entries; expected {len(labels)}, one for each action"
@@ -149,6 +150,9 @@ def with_its_actions(spec: Any) -> tuple[Any, Labels]:
     """A rule whose actions are numbers, and those numbers."""
     if isinstance(spec, Rule):
         return spec, spec.action_labels
+    if has_estimates(spec):
+        choices = read_estimates(spec).values()
+        return spec, _actions_in(choice for choice in choices if choice is not None)
     if is_pandas(spec, "DataFrame"):
         return spec, read_labels(spec.columns, "the rule's actions")
     if not isinstance(spec, Iterable):
@@ -158,6 +162,9 @@ def with_its_actions(spec: Any) -> tuple[Any, Labels]:
     spec = (
         spec if isinstance(spec, Mapping) or is_pandas(spec, "Series") else list(map(plain, spec))
     )
-    entries = spec.values() if isinstance(spec, Mapping) else spec
+    return spec, _actions_in(spec.values() if isinstance(spec, Mapping) else spec)
+
+
+def _actions_in(entries: Iterable[Any]) -> Labels:
     actions = (a for entry in entries for a in (entry if isinstance(entry, Mapping) else [entry]))
-    return spec, read_labels(list(dict.fromkeys(map(plain, actions))), "the rule's actions")
+    return read_labels(list(dict.fromkeys(map(plain, actions))), "the rule's actions")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arithmetic.numbers import Array, floats, keep_positive
+from ..estimators import has_estimates, read_estimates
 from ..labels import Labels, is_pandas, label_array, plain, quote, read_labels
 from ..rule import Rule
 from .frames import as_pandas
@@ -17,10 +18,12 @@ from .tables import Table, read_table
 def read_matrix(
     matrix: Any, observations: Labels, actions: Labels, exact: bool, possible: Array
 ) -> Array:
-    """A rule's matrix from a table or from another rule.
+    """A rule's matrix from a table or from another rule; or positions, from a frame of estimates.
 
     A table may be blank at an observation that is not `possible`, as `Rule.to_frame` leaves it.
     """
+    if has_estimates(matrix, actions):
+        return _read_estimator(matrix, observations, actions, exact, possible)
     nouns = "observation", "action"
     if isinstance(matrix, Rule):
         cells = matrix.matrix
@@ -35,6 +38,19 @@ def read_matrix(
         first = np.eye(1, len(actions), dtype=int)
         table = replace(table, cells=np.where(blank[:, None], first, table.cells))
     return table.probabilities(exact)
+
+
+def _read_estimator(
+    frame: Any, observations: Labels, actions: Labels, exact: bool, possible: Array
+) -> Array:
+    choices = per_observation(read_estimates(frame), observations, "rule", "an estimate")
+    for x, choice in enumerate(choices):
+        if choice is None and possible[x]:
+            raise ValueError(
+                f"rule has no estimate for observation {quote(observations[x])}, which can occur"
+            )
+    filled = [actions[0] if choice is None else choice for choice in choices]
+    return read_spec(filled, observations, actions, exact, possible)
 
 
 def read_indices(indices: Any, observations: Labels, actions: Labels) -> Array:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...typing import Label, LabelsLike, MaybeNone
 from ..arithmetic.numbers import TIE, Array, floats, fractions, frozen, is_exact
-from ..labels import Labels, label_array, pandas_index, quote, read_labels
+from ..exporting import frame, one_row
+from ..labels import Labels, label_array, quote, read_labels
 from ..problem import Problem
 from ..reading.cells import read_count
 from ..reading.matching import locate
@@ -17,6 +18,9 @@ from .lattice import Totals
 from .stages import DRAWS, Moves, Stages, simplest
 from .tree import as_grid, chances_at, short_name, unfold
 from .weights import posterior
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MAX_PRINTED = 31
 """A policy prints as its tree if that has no more nodes than this."""
@@ -231,8 +235,8 @@ class Policy(Report):
         """
         return self._posterior(self.stage(draws)[0])
 
-    def to_frame(self) -> Any:
-        """A pandas DataFrame with a row for each count: `draws`, `stop` and `action`.
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each count, with `draws`, `stop` and `action`. It goes back in as a policy.
 
         A choice among experiments adds the column `experiment`. A randomized policy has a row for
         each move that it may make, with its `probability`.
@@ -244,12 +248,12 @@ class Policy(Report):
         draws, counts, options, chances = map(np.concatenate, zip(*parts))
         stops = options < len(stages.actions)
         labels = label_array(self.options)[options]
-        index = pandas_index(tuple(map(tuple, counts.tolist())), "counts")
-        frame = pd.DataFrame({"draws": draws, "stop": stops}, index)
-        frame["action"] = pd.Series(np.where(stops, labels, np.array(None)), index, object)
+        index = stages.index(counts)
+        table = frame({"draws": draws, "stop": stops}, index)
+        table["action"] = pd.Series(np.where(stops, labels, np.array(None)), index, object)
         if stages.experiments != DRAWS:
-            frame["experiment"] = pd.Series(np.where(stops, np.array(None), labels), index, object)
-        return frame if self.is_deterministic else frame.assign(probability=chances)
+            table["experiment"] = pd.Series(np.where(stops, np.array(None), labels), index, object)
+        return table if self.is_deterministic else table.assign(probability=chances)
 
     def grid(self) -> Part:
         """What a result prints of the policy: its tree if that is small, and else one line."""
@@ -408,6 +412,13 @@ class Step(Report):
         counts = list(self._counts)
         counts[stages.columns[experiment].start + x] += 1
         return self.policy._step(tuple(counts), self._coins)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row: `draws`, `stop`, `action`, and `experiment` if the experiments have names."""
+        figures = {"draws": self.draws, "stop": self.stop, "action": self.action}
+        if self.policy._stages.experiments != DRAWS:
+            figures["experiment"] = self.experiment
+        return one_row("step", figures)
 
     def summary(self) -> list[Part]:
         advice = self.policy._stages.in_words(self._option)

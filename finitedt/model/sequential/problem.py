@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,13 +15,16 @@ from ..labels import Labels, listing, quote, read_labels
 from ..problem import Problem, require_problem
 from ..reading.cells import read_count, read_flag, read_nonnegative
 from ..reading.tables import one_each, read_vector
-from ..report import Grid, Part, Report, Wording, counted, show
+from ..report import Part, Report, Wording, counted, show
 from .differences import risk_difference
 from .flows import Outcomes, outcomes
 from .lattice import Counts, Lattice, Results
 from .policy import Policy
 from .specs import read_policy
 from .stages import DRAWS, Stages
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_HORIZON = 10_000
 
@@ -182,6 +185,7 @@ class SequentialProblem(Report):
             the first action at or below `low`, and with the second at or above `high`. Either may
             be `None`. They apply to the sum of observations that are whole numbers, or else to the
             count of the second of two. Columns named after actions name the actions to take.
+            The frame from `Policy.to_frame` will do too.
 
         Returns
         -------
@@ -272,6 +276,10 @@ class SequentialProblem(Report):
         vars(regret).update(vars(self), problem=self.problem.regret())
         return regret
 
+    def to_frame(self) -> "pd.DataFrame":
+        """The table `[state, action]` of losses, or of payoffs, as for `Problem`."""
+        return self.problem.to_frame()
+
     def summary(self) -> list[Part]:
         kind = "exact" if self.exact else "float"
         title = (
@@ -282,10 +290,7 @@ class SequentialProblem(Report):
             title += f", looks at {listing(self.looks)}"
         if not self.repeat:
             title += ", each experiment once"
-        parts: list[Part] = [
-            f"{title} ({kind})",
-            Grid(self.states, self.actions, self.wording.signed(self.loss), self.wording.loss),
-        ]
+        parts: list[Part] = [f"{title} ({kind})", self.problem._grid()]
         for (name, experiment), costs in zip(self.experiments.items(), self.costs.T):
             prices = " to ".join(map(show, sorted({*np.sort(costs)[[0, -1]]}))) if len(costs) else 0
             parts.append(experiment.grid(f"{'a draw' if name is None else show(name)} at {prices}"))

@@ -1,4 +1,4 @@
-"""The ways to write a policy: as a function of the counts, as boundaries, or as another policy."""
+"""The ways to write a policy: as a function, as boundaries, as a frame, or as another policy."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..arithmetic.numbers import Array, floats, full, is_exact, keep_positive, like
+from ..exporting import tuple_parts
 from ..labels import is_pandas, listing, plain, quote
 from ..problem import Problem
 from ..reading.cells import read_count, read_number
@@ -14,7 +15,7 @@ from ..reading.matching import locate, order
 from ..reading.tables import read_vector
 from ..report import counted
 from .policy import Policy
-from .stages import DRAWS, Stages, simplest
+from .stages import DRAWS, Stages, simplest, total_names
 
 _Chooser: TypeAlias = Callable[[int, Array], Array]
 """From a stage and counts `[node, observation]` to the moves at those nodes."""
@@ -28,6 +29,8 @@ def read_policy(spec: Any, stages: Stages, problem: Problem) -> Policy:
         if spec._stages is stages or _is_alike(spec._stages, stages):
             return spec
         choose = _from_policy(spec, stages, problem.loss)
+    elif is_pandas(spec, "DataFrame") and {"draws", "stop", "action"} <= set(spec.columns):
+        choose = _from_frame(spec, stages, problem.loss)
     elif isinstance(spec, Mapping) or is_pandas(as_pandas(spec), "DataFrame"):
         choose = _from_boundaries(spec, stages)
     elif callable(spec):
@@ -89,25 +92,70 @@ def _require_allowed(stages: Stages, stage: int, counts: Array, barred: Array) -
 
 
 def _from_function(function: Callable[[Any], Any], stages: Stages, model: Array) -> _Chooser:
-    options = stages.options
-    name = "the policy"
-    noun = "action" if stages.experiments == DRAWS else "option"
-
     def choose(stage: int, counts: Array) -> Array:
         if stages.experiments == DRAWS and stage not in stages.looks:
             return np.full(len(counts), len(stages.actions))
         answers = [function(stages.as_seen(row)) for row in counts.tolist()]
-        is_mix = [isinstance(answer, Mapping) for answer in answers]
-        if not any(is_mix):
-            return locate(answers, options, name, noun)
-        matrix = full((len(counts), len(options)), 0, model)
-        for row, answer, mixes in zip(matrix, answers, is_mix):
-            mix = answer if mixes else {plain(answer): 1}
-            table = read_vector(list(mix.values()), name, noun, tuple(mix))
-            row[locate(mix, options, name, noun)] = table.probabilities(is_exact(model))
-        return simplest(matrix)
+        return _as_moves(answers, stages, model)
 
     return choose
+
+
+def _as_moves(answers: list[Any], stages: Stages, model: Array) -> Array:
+    """The moves for an option, or for `{option: probability}`, at each node."""
+    options = stages.options
+    name = "the policy"
+    noun = "action" if stages.experiments == DRAWS else "option"
+    is_mix = [isinstance(answer, Mapping) for answer in answers]
+    if not any(is_mix):
+        return locate(answers, options, name, noun)
+    matrix = full((len(answers), len(options)), 0, model)
+    for row, answer, mixes in zip(matrix, answers, is_mix):
+        mix = answer if mixes else {plain(answer): 1}
+        table = read_vector(list(mix.values()), name, noun, tuple(mix))
+        row[locate(mix, options, name, noun)] = table.probabilities(is_exact(model))
+    return simplest(matrix)
+
+
+def _from_frame(frame: Any, stages: Stages, model: Array) -> _Chooser:
+    """The inverse of `Policy.to_frame`."""
+    names, values = _levels(list(frame.index.names), stages)
+    nodes = map(tuple, frame.index.to_frame()[names].to_numpy().tolist())
+    experiments = frame.get("experiment", [None] * len(frame))
+    options = [a if stop else e for stop, a, e in zip(frame["stop"], frame["action"], experiments)]
+    chances = frame.get("probability", [1] * len(frame))
+    mixes: dict[Any, dict[Any, Any]] = {}
+    for draws, node, option, chance in zip(frame["draws"], nodes, options, chances):
+        mixes.setdefault((draws, node), {})[option] = chance
+
+    def answer(stage: int, counts: Array) -> Any:
+        mix = mixes.get((stage, tuple((counts @ values).tolist())))
+        if mix is None:
+            raise ValueError(
+                f"the policy has no row for {quote(stages.as_seen(counts.tolist()))}, which this "
+                "problem can reach"
+            )
+        return next(iter(mix)) if list(mix.values()) == [1] else mix
+
+    def choose(stage: int, counts: Array) -> Array:
+        return _as_moves([answer(stage, row) for row in counts], stages, model)
+
+    return choose
+
+
+def _levels(given: list[Any], stages: Stages) -> tuple[list[str], Array]:
+    """The levels of a policy's frame, and `[observation, level]`: what a draw adds to each."""
+    if set(given) == set(stages.count_names):
+        return stages.count_names, np.eye(len(given), dtype=int)
+    if given == total_names(1):
+        return given, _values_of_observations(stages)[:, None]
+    parts = tuple_parts(stages.observations[0]) or []
+    if stages.experiments == DRAWS and given == total_names(len(parts)):
+        return given, np.array(parts).T
+    raise ValueError(
+        f"the policy's index has the levels {listing(given)}; expected "
+        f"{listing(stages.count_names)}, as Policy.to_frame gives them"
+    )
 
 
 def _from_policy(policy: Policy, stages: Stages, model: Array) -> _Chooser:

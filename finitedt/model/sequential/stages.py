@@ -8,20 +8,24 @@ experiments. Its *moves* at a stage are an option's position for each node, or e
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from ..arithmetic.extended import Extended
 from ..arithmetic.numbers import Array, full, like
+from ..exporting import part_names
 from ..labels import Labels, quote
 from ..pickling import Picklable
 from ..reading.cells import read_count
 from ..reading.matching import locate
 from ..reading.tables import read_vector
 from ..report import counted, show
-from .lattice import Lattice
+from .lattice import Lattice, Totals
 from .weights import Likelihoods
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Moves: TypeAlias = tuple[Array, ...]
 """A policy's moves at each stage."""
@@ -122,6 +126,23 @@ class Stages(Picklable):
         labelled = zip(parts.items(), self.observations)
         return {name: labels[own.index(1)] for (name, own), labels in labelled if any(own)}
 
+    @property
+    def count_names(self) -> list[str]:
+        """What a frame calls the count of each observation."""
+        return [
+            f"count of {x}" if name is None else f"{name}: {x}"
+            for name, labels in zip(self.experiments, self.observations)
+            for x in labels
+        ]
+
+    def index(self, nodes: Array) -> "pd.MultiIndex":
+        """Nodes as a frame's index, with a level for each count, or for each total."""
+        import pandas as pd
+
+        is_totals = isinstance(self.lattice, Totals)
+        names = total_names(nodes.shape[1]) if is_totals else self.count_names
+        return pd.MultiIndex.from_arrays(list(nodes.T), names=names)
+
     def read_counts(self, seen: Any) -> tuple[int, ...]:
         """The inverse of `as_seen`. A mapping may leave out what has not come."""
         if self.experiments == DRAWS:
@@ -151,6 +172,11 @@ def _read_counts(counts: Any, labels: Labels) -> tuple[int, ...]:
         counts = {**{x: 0 for i, x in enumerate(labels) if i not in named}, **counts}
     cells = read_vector(counts, "counts", "observation", labels).cells
     return tuple(read_count(n, f"counts for {quote(x)}") for x, n in zip(labels, cells))
+
+
+def total_names(count: int) -> list[str]:
+    """What a frame calls so many running totals."""
+    return ["total"] if count == 1 else part_names("total", count)
 
 
 def simplest(chances: Array) -> Array:

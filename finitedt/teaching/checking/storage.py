@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ...model.estimators import is_estimator_frame, read_estimates
 from ...model.experiment import Experiment
 from ...model.labels import is_pandas, plain
 from ...model.problem import Problem
@@ -139,6 +140,8 @@ def _simplified(value: Any) -> Any:
         return _simplified(value.item()) if value.ndim == 0 else np.asarray(value)
     if isinstance(value, np.generic):
         return value.item()
+    if is_pandas(value, "DataFrame") and is_estimator_frame(value):
+        return read_estimates(value)
     if is_pandas(value, "Series", "DataFrame"):
         if not all(axis.is_unique for axis in value.axes):
             raise ValueError("the answer has a label twice")
