@@ -65,7 +65,7 @@ class Frame(pd.DataFrame):
         -------
         str or None
         """
-        table = pd.DataFrame(self)
+        table: Any = pd.DataFrame(self)
         formatters = options.pop("formatters", None) or {}
         if not isinstance(formatters, dict):
             formatters = dict(zip(table.columns, formatters))

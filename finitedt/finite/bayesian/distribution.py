@@ -79,14 +79,13 @@ class LossDistribution(Report):
     def _grid(self) -> Grid:
         words = self._wording
         table = np.stack([self.probabilities, self.tails], axis=1)
-        noun = words.loss
         worse = words.say("above it", "below it")
-        return Grid(words.signed(self.values).tolist(), ["probability", worse], table, noun)
+        return Grid(words.signed(self.values).tolist(), ["probability", worse], table, words.loss)
 
     def summary(self) -> list[Part]:
         words = self._wording
         mean, median = words.show(self.mean), words.show(self.quantile("1/2"))
-        return [f"{words.say('Loss', 'Payoff')} with mean {mean} and median {median}", self._grid()]
+        return [f"{words.loss.capitalize()} with mean {mean} and median {median}", self._grid()]
 
 
 def loss_distribution(problem: Problem, rule: RuleLike, prior: PriorLike) -> LossDistribution:
