@@ -20,12 +20,18 @@ COLUMNS = {
     "pesar": lambda v, p: (v.max(axis=0) - v).max(axis=1),
     "POE": lambda v, p: (v.max(axis=0) - v) @ p,
     "Hurwicz": lambda v, p: 0.7 * v.max(axis=1) + 0.3 * v.min(axis=1),
+    "mediaan": lambda v, p: np.median(v, axis=1),
+    "étendue": lambda v, p: np.ptp(v, axis=1),
+    "desvío": lambda v, p: v.std(axis=1, ddof=1).round(1),
+    "Varianz": lambda v, p: v.var(axis=1).round(2),
+    "順位": lambda v, p: (-v @ p).argsort().argsort() + 1,
 }
 ROWS = {
     "meilleur": lambda v, p: v.max(axis=0),
     "pire": lambda v, p: v.min(axis=0),
     "итого": lambda v, p: v.sum(axis=0),
     "gemiddeld": lambda v, p: v.mean(axis=0).round(1),
+    "écart": lambda v, p: np.ptp(v, axis=0),
 }
 
 
@@ -132,7 +138,9 @@ def test_numbers_as_names_in_any_language(answers, text):
         (",low,middle,high\nsmall,10,20,30.5\nlarge,0,40,80", []),
         (",base,good,bad\nsmall,20,30,10\nlarge,40,90,-10", []),
         (",rain,sun\numbrellas,10,0\nices,0,10\nnothing,0,0", []),
-        (",rain,sun\numbrellas,10,0\nices,0,10\ndeposit,5,5", []),
+        (",rain,sun\numbrellas,10,0\nices,0,10\ndeposit,4,4", []),
+        (",rain,sun\numbrellas,10,-10\nices,-10,10\nnothing,0,0", []),
+        (",x,y,z\nsmall,1,4,2\nlarge,3,0,1", []),
         (",rain,sun\nnone,5,7\nsmall,60,40\nlarge,200,-90", []),
         (",ill,well\ntreat,1,0\ntest,0.8,0.2\nwait,0,0.9", []),
         (",ill,well\ntreat,-inf,0\ntest,1,-1\nwait,0,-inf", ["--prior=uniform"]),
@@ -174,6 +182,12 @@ def test_a_line_that_could_be_an_action_is_asked_about(solve, answers, text):
         ",odd,low,high\nsmall,30,10,20\nlarge,45,5,40",
         ",low,high,odd\nsmall,10,20,20\nlarge,5,40,40",
         ",low,high,odd\nsmall,10,20,17\nlarge,0,40,28",
+        ",low,high,odd\nsmall,0.1,0.4,0.3\nlarge,0.9,0.6,0.8",
+        ",low,high,odd\nsmall,8,7,8\nmedium,14,5,10\nlarge,19,-8,6",
+        ",low,high,odd\nsmall,80,70,2\nmedium,140,50,1\nlarge,190,-80,3",
+        ",odd,low,high\nsmall,1,80,70\nmedium,2,140,50\nlarge,3,190,-80",
+        "odd,Plant,low,high\n1,small,80,70\n2,medium,140,50\n3,large,190,-80",
+        ",low,high,odd\nsmall,80,70,7.07\nlarge,140,50,63.64",
     ],
 )
 def test_a_line_that_could_be_a_state_is_asked_about(solve, answers, text):
@@ -181,6 +195,22 @@ def test_a_line_that_could_be_a_state_is_asked_about(solve, answers, text):
     for option, count in ("--ignore", 2), ("--keep", 3):
         record = answers("--actions-in-rows", *remedy(result, option), payoffs=text)
         assert len(record["states"]) == count
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",rain,sun\numbrellas,10,0\nices,0,10\nodd,5,5",
+        ",rain,sun\numbrellas,0.3,0.6\nices,0.4,0.9\nodd,0.4,0.8",
+        ",rain,sun\numbrellas,5,3\nices,9,8\nKans,.35,.65\ngemiddeld,7,5.5\nodd,1,6",
+        ",rain,sun,VE\nKans,.3,.7,\numbrellas,50,30,36\nices,90,80,83\nodd,11,64,",
+    ],
+)
+def test_a_last_action_that_could_be_working_is_asked_about(solve, answers, text):
+    result = solve("--actions-in-rows", payoffs=text)
+    for option, count in ("--ignore", 2), ("--keep", 3):
+        record = answers("--actions-in-rows", *remedy(result, option), payoffs=text)
+        assert len(record["actions"]) == count
 
 
 def test_the_likelihood_says_which_lines_are_states(answers):

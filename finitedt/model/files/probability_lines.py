@@ -103,7 +103,10 @@ def find_probabilities(
             is_sure = _is_marked(table, values, line)
             is_doubtful = is_apart or (not has_prior and _is_at_an_end(table, values, line))
         else:
-            is_sure = _is_marked(table, values, line) or (is_apart and _stands_alone(line, values))
+            # A skewed line has a small median, so certainty goes by its mean.
+            is_far_apart = is_apart and size >= _APART * weights[weights > 0].mean()
+            is_alone = is_far_apart and _stands_alone(line, values)
+            is_sure = is_alone or _is_marked(table, values, line)
             is_doubtful = is_apart or _is_at_an_end(table, values, line)
         if is_sure:
             sure.append(line)

@@ -26,6 +26,9 @@ _SUMMARY = re.compile(
     r"(min|max)(imum)?)( ?\(.*\))?",
     re.IGNORECASE,
 )
+_REMARKS = "only remarks or a total"
+_LEADING = "maximum", "minimum", "total", "worst regret", "number or rank"
+"""The working that is sought before a table too. A mean there is more often the base case."""
 
 
 @dataclass(frozen=True)
@@ -95,9 +98,11 @@ def sort_lines(table: Table, corner: str, hints: Hints) -> tuple[Table, Array | 
         lines.notes.append(f"The prior in the table is {_called(lines, 1, probabilities.place)}.")
         lines.drop(1, [probabilities.place])
         actions = probabilities.place if probabilities.place > 1 else actions - 1
+    is_passed_over = np.zeros(lines.values.shape[1], dtype=bool)
     if is_state is not None:
+        is_passed_over = _passed_over(lines.values[~is_state])
         _drop_other_states(lines, is_state, weights, actions, probabilities is not None)
-    _drop_late_actions(lines, actions, weights)
+    _drop_late_actions(lines, actions, weights, is_passed_over)
     _refuse_working(lines, weights, are_states_known=is_state is not None)
     check_labels(lines.table)
     return lines.table, prior, lines.notes
@@ -185,13 +190,41 @@ def _drop_other_states(
         )
 
 
-def _drop_late_actions(lines: _Lines, actions: int, prior: Array | None) -> None:
-    """Leave out the columns past the probabilities, if they are working or remarks."""
+def _passed_over(working: Array) -> Array:
+    """Which columns come after the last that these rows of working have a number for."""
+    is_filled = np.isfinite(working)
+    is_filled = is_filled[is_filled.sum(axis=1) > 1].any(axis=0)
+    reach = np.flatnonzero(is_filled)[-1] if is_filled.any() else len(is_filled)
+    return np.arange(len(is_filled)) > reach
+
+
+def _drop_late_actions(
+    lines: _Lines, actions: int, prior: Array | None, is_passed_over: Array
+) -> None:
+    """Leave out the columns past the probabilities, if they are working or remarks.
+
+    One that we cannot work out is asked about, if it stands among working or has none of its own.
+    """
     late = np.arange(actions, lines.values.shape[1])
     core = _core(lines, lines.values[:, :actions], prior)
     meanings = _explained(lines, 1, late, core, lines.values[:, late].T)
     found = [i for i, meaning in enumerate(meanings) if meaning]
+    is_doubtful = is_passed_over.copy()
+    is_doubtful[late] |= any(meaning != _REMARKS for meaning in meanings if meaning)
+    is_doubtful[late[found]] = False
+    names = [lines.name(1, place) for place in np.flatnonzero(is_doubtful).tolist()]
+    if names := [name for name in names if name not in lines.hints.kept]:
+        raise ValueError(
+            f"by its place, {quote(names[0])} could be working and not an action; "
+            + _remedies(names, names)
+        )
     _leave_out(lines, 1, late[found], [meanings[i] for i in found])
+
+
+def _remedies(ignored: list[str], kept: list[str]) -> str:
+    ignore = " ".join(f"--ignore {quote(name)}" for name in ignored)
+    keep = " ".join(f"--keep {quote(name)}" for name in dict.fromkeys(kept))
+    return f"add {ignore}, or {keep} if that is part of the problem"
 
 
 def _core(lines: _Lines, values: Array, prior: Array | None) -> Core:
@@ -209,7 +242,7 @@ def _explained(
         if name in lines.hints.kept or in_one_series(lines.table.axis(axis), place):
             meanings[i] = None
         elif not meanings[i] and np.isfinite(values[i]).sum() <= min(1, len(values[i]) - 1):
-            meanings[i] = "only remarks or a total"
+            meanings[i] = _REMARKS
     return meanings
 
 
@@ -227,15 +260,16 @@ def _called(lines: _Lines, axis: int, place: int) -> str:
 
 def _refuse_working(lines: _Lines, prior: Array | None, are_states_known: bool) -> None:
     """Ask about lines that only their numbers, or only their names, show to be working."""
-    found = next(_working(lines, prior, are_states_known), [])
-    if found:
-        meaning = found[0][2]
-        names = [quote(lines.name(axis, place)) for axis, place, _ in found]
-        ignore, keep = (" ".join(f"--{to} {name}" for name in names) for to in ("ignore", "keep"))
-        also = f", and {listing([lines.name(a, p) for a, p, _ in found[1:]])} like working too"
+    readings = list(_working(lines, prior, are_states_known))
+    if readings:
+        first_line = readings[0][0]
+        names = [lines.name(axis, place) for axis, place, _ in readings[0]]
+        # A total of two lines makes each of them a difference, so --keep must answer every reading.
+        suspects = [lines.name(axis, place) for found in readings for axis, place, _ in found]
+        also = f", and {listing(names[1:])} like working too" if names[1:] else ""
         raise ValueError(
-            f"{names[0]} looks like a summary of the table ({meaning}){also * (len(found) > 1)}; "
-            f"add {ignore}, or {keep} if that is part of the problem"
+            f"{quote(names[0])} looks like a summary of the table ({first_line[2]}){also}; "
+            + _remedies(names, suspects)
         )
     for axis in (1,) if are_states_known else (0, 1):
         first, last = lines.name(axis, 0), lines.name(axis, -1)
@@ -253,11 +287,22 @@ def _working(
     lines: _Lines, prior: Array | None, are_states_known: bool
 ) -> Iterator[list[tuple[int, int, str | None]]]:
     """Each way to see some lines as working, with their axes, places and meanings."""
+    for axis in (1,) if are_states_known else (0, 1):
+        names = lines.table.axis(axis)
+        if len(names) < 3 or names[0] in lines.hints.kept or in_one_series(names, 0):
+            continue
+        core = _core(lines, np.delete(lines.values, 0, axis), prior)
+        first = lines.values.take(0, axis)[None]
+        if not core.are_working(first, axis):
+            continue
+        [meaning] = core.explain(first, axis)
+        if meaning and meaning.endswith(_LEADING):
+            yield [(axis, 0, meaning)]
     state_counts = [len(lines.values)] if are_states_known else _core_sizes(lines, 0)
     for rows, columns in itertools.product(state_counts, _core_sizes(lines, 1)):
         core = _core(lines, lines.values[:rows, :columns], prior)
         beside = lines.values[rows:, :columns], lines.values[:rows, columns:].T
-        if all(_is_working(core, beside[axis], axis) for axis in (0, 1)):
+        if all(core.are_working(beside[axis], axis) for axis in (0, 1)):
             found = [
                 (axis, start + i, meaning)
                 for axis, start in enumerate((rows, columns))
@@ -265,18 +310,6 @@ def _working(
             ]
             if found:
                 yield found
-    for axis in (1,) if are_states_known else (0, 1):
-        names = lines.table.axis(axis)
-        if len(names) < 3 or names[0] in lines.hints.kept or in_one_series(names, 0):
-            continue
-        core = _core(lines, np.delete(lines.values, 0, axis), prior)
-        first = lines.values.take(0, axis)[None]
-        if not _is_working(core, first, axis):
-            continue
-        [meaning] = core.explain(first, axis)
-        # A first line that is a mean is more often the base case than working.
-        if meaning and "mean" not in meaning and "expected" not in meaning:
-            yield [(axis, 0, meaning)]
 
 
 def _core_sizes(lines: _Lines, axis: int) -> list[int]:
@@ -285,16 +318,6 @@ def _core_sizes(lines: _Lines, axis: int) -> list[int]:
     kept = [i + 1 for i, name in enumerate(names) if name in lines.hints.kept]
     least = max(2, len(names) - MAX_WORKING_LINES, *kept)
     return [*(n for n in range(least, len(names)) if not in_one_series(names, n)), len(names)]
-
-
-def _is_working(core: Core, beside: Array, axis: int) -> bool:
-    """Whether the first of these lines is worked from the core, and half of all of them are."""
-    if not len(beside):
-        return True
-    if axis == 1 and len(beside) == 1 and core.is_safe_action(beside[0]):
-        return False
-    meanings = core.explain(beside, axis)
-    return meanings[0] is not None and 2 * meanings.count(None) <= len(meanings)
 
 
 def _refuse_wordy(lines: _Lines) -> None:
