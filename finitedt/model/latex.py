@@ -74,7 +74,8 @@ class Frame(pd.DataFrame):
 
         label = partial(_typeset, escape=escape, float_format=None, na_rep=na_rep)
         cell = partial(label, float_format=float_format)
-        defaults = dict.fromkeys(table.columns, cell) | {"__index__": label, "__columns__": label}
+        defaults: dict[Any, Any] = dict.fromkeys(table.columns, cell)
+        defaults.update(__index__=label, __columns__=label)
         alignment = "l" * table.index.nlevels if options.get("index", True) else ""
         alignment += "".join(_alignment(column) for _, column in table.items())
 

@@ -37,6 +37,7 @@ def test_every_class_that_prints_has_a_frame():
         kind.__name__
         for kind in descendants(Report)
         if not hasattr(kind, "to_frame")
+        and kind.__module__.startswith("finitedt")
         and not kind.__module__.startswith("finitedt.teaching")
         and not any(base.__name__ in WITHOUT_A_TABLE for base in kind.__mro__)
     }

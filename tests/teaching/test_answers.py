@@ -100,6 +100,14 @@ def test_every_form_of_a_rule_is_the_same_rule():
         assert read(form).rule(OIL) == rule
 
 
+def test_an_estimators_frame_is_its_rule():
+    problem = fdt.examples.hodges_lehmann()
+    low, high = problem.actions[:2]
+    for choice in low, {low: "1/4", high: "3/4"}:
+        rule = problem.rule([choice] * len(problem.observations))
+        assert read(rule.to_frame()).rule(problem) == rule
+
+
 def test_labels_may_be_tuples_or_rounded_numbers():
     actions = [(0, 1), Fraction(1, 3), Fraction(2, 3)]
     problem = fdt.Problem(
