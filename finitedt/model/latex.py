@@ -28,6 +28,9 @@ _ESCAPES = str.maketrans(
     }
 )
 
+_INDEX_OPTIONS = frozenset({"bold_rows", "header", "index", "index_names", "sparsify"})
+"""With any of these options of `to_latex`, the index is laid out as pandas does it."""
+
 
 class Frame(pd.DataFrame):
     """A DataFrame that differs only in the defaults of `to_latex`."""
@@ -79,7 +82,7 @@ class Frame(pd.DataFrame):
         alignment = "l" * table.index.nlevels if options.get("index", True) else ""
         alignment += "".join(_alignment(column) for _, column in table.items())
 
-        if table.columns.nlevels == 1 and not {"index", "index_names", "header"} & set(options):
+        if table.columns.nlevels == 1 and _INDEX_OPTIONS.isdisjoint(options):
             # pandas would give the index's names a second line of the header.
             names = [name or "" for name in table.index.names]
             table = table.reset_index(names=names, allow_duplicates=True).rename_axis(columns=None)

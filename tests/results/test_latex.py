@@ -48,6 +48,7 @@ def test_the_options_of_pandas_work(tmp_path):
     assert rows(frame, columns=["risk"], index=False) == ["risk", "3/4", "7/3"]
     assert rows(frame, header=[r"$\pi$", "$R$"])[0] == r" & $\pi$ & $R$"
     assert rows(frame, formatters={"risk": "${}$".format})[1] == r"R\&D & 1/2 & $3/4$"
+    assert rows(frame, bold_rows=True)[-1].startswith(r"\textbf{top\_5\%}")
     frame.to_latex(tmp_path / "table.tex", caption="Risks")
     assert r"\caption{Risks}" in (tmp_path / "table.tex").read_text()
     assert r"\begin{tabular}{lrr}" in frame.to_latex()
