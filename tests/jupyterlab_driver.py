@@ -30,9 +30,9 @@ class Notebook:
         self.panel = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)", has_text=text)
         self._lab = lab
         self._name = name
-        self._wait_for_kernel()
+        self.wait_until_idle()
 
-    def _wait_for_kernel(self):
+    def wait_until_idle(self):
         # The indicator also says idle before there is a kernel, and cells run then are dropped.
         eventually(lambda: has_kernel(self.page, self._lab, self._name))
         self.panel.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]').wait_for()
@@ -74,9 +74,18 @@ class Notebook:
         self.press_on(below, "b", kind, "Enter")
         self.page.keyboard.insert_text(text)
 
+    def add_first_cell(self, code):
+        """Type in a new code cell at the very top."""
+        self.panel.locator(".jp-Cell .jp-InputPrompt").first.click()
+        self._press("a", "Enter")
+        self.page.keyboard.insert_text(code)
+
     def press_on(self, text, *keys):
         """Select the code cell that holds this text, and press keys in command mode."""
         self.cell(text).first.locator(".cm-line").last.click()
+        self._press(*keys)
+
+    def _press(self, *keys):
         for key in "Escape", *keys:
             self.page.keyboard.press(key)
             # A change of mode takes effect at the next frame.
@@ -93,7 +102,7 @@ class Notebook:
         self.menu("Kernel", "Restart Kernel…")
         with self.page.expect_response(lambda response: "/restart" in response.url):
             self.page.locator(".jp-Dialog .jp-mod-accept").click()
-        self._wait_for_kernel()
+        self.wait_until_idle()
 
     def save(self):
         before = self.path.stat().st_mtime_ns

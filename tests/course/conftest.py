@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from finitedt.teaching.work import startup
+
 from jupyterlab_driver import eventually
 
 LAB_OPTIONS = [
@@ -38,7 +40,10 @@ def start_course(page, tmp_path):
 
 @pytest.fixture
 def own_lab(page, tmp_path):
-    """A student's own JupyterLab, whose kernel knows nothing of finitedt when it starts."""
+    """A student's own JupyterLab and kernel, with the startup file that the wheel installs."""
+    folder = tmp_path / "jupyter/ipython/profile_default/startup"
+    folder.mkdir(parents=True)
+    shutil.copy(startup.__file__, folder)
     with running_lab(tmp_path, ["jupyterlab", *LAB_OPTIONS]) as server:
         yield server
 

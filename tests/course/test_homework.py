@@ -148,6 +148,45 @@ def test_a_cell_that_cannot_run_in_a_fresh_kernel_keeps_its_answer(homework):
     assert mark(homework) == (5, "graded")
 
 
+def rerun_under(homework, code):
+    """Put a cell above all of ours, and run all the cells in a fresh kernel."""
+    homework.add_first_cell(code)
+    homework.restart()
+    homework.run_all()
+
+
+def test_an_error_above_the_first_cell_stops_nothing_in_a_fresh_kernel(homework):
+    answer_five(homework)
+    homework.answer("x6", "6 * x6.n", run=False)
+    rerun_under(homework, "import pandsa")
+    homework.cell("import pandsa").get_by_text("No module named").wait_for()
+    homework.wait_until_idle()
+    assert graded(homework) == (6, "graded")
+    assert homework.panel.get_by_text("Right.", exact=True).count() == 6
+    assert progress(homework) == "6 of 6 right"
+    assert mark(homework) == (6, "graded")
+
+
+def test_answers_outlive_a_fault_in_the_cell_that_makes_the_workbook(homework):
+    answer_five(homework)
+    homework.cell("book = sheet(").locator(".cm-line", has_text="import math").click()
+    homework.page.keyboard.press("End")
+    homework.page.keyboard.insert_text(", pandsa")
+    homework.restart()
+    for _ in range(2):
+        homework.finish_run_all()
+        assert not homework.panel.get_by_text("Right.", exact=True).count()
+        assert graded(homework) == (5, "graded")
+
+
+def test_answers_outlive_a_kernel_that_dies_above_the_first_cell(homework):
+    answer_five(homework)
+    rerun_under(homework, "import os, time; time.sleep(1); os._exit(1)")
+    homework.page.locator(".jp-Dialog .jp-mod-accept").click()
+    assert not homework.panel.get_by_text("Right.", exact=True).count()
+    assert graded(homework) == (5, "graded")
+
+
 def test_trying_another_variant_costs_nothing(homework):
     answer_five(homework)
     homework.cell("book = sheet(").locator(".cm-line", has_text="variant=").click()

@@ -34,6 +34,7 @@ class Session:
         self._copies: dict[Key, Record] = {}
         self._file_state: tuple[int, int] | None = None
         self._shows_copies = False
+        self._has_shown_copies = False
         self._display_id = f"finitedt-copies-{os.urandom(8).hex()}"
         self.issued_variant: str | None = None
         """The variant that the notebook was issued with, if it is an assignment."""
@@ -41,6 +42,7 @@ class Session:
         """What to call after a cell that answers an exercise has run."""
         self._start()
         shell.events.register("pre_run_cell", self._start)
+        shell.events.register("pre_run_cell", self._rescue_saved_copies)
         shell.events.register("post_run_cell", self._finish)
 
     @property
@@ -61,6 +63,7 @@ class Session:
         """Give the running cell an output with the copies, which is then kept up to date."""
         if not self._shows_copies:
             self._shows_copies = True
+            self._has_shown_copies = True
             self._copy_right_answers()
             self._publish(is_update=False)
 
@@ -79,7 +82,12 @@ class Session:
         self._cells[self._key] = self._running
         self._shows_copies = False
 
-    def _finish(self, _result: object) -> None:
+    def _rescue_saved_copies(self, _info: object) -> None:
+        """Run All has cleared the copies by now, and the kernel may die before it reaches ours."""
+        if self._copies and not self._has_shown_copies:
+            self.show_copies()
+
+    def _finish(self, result: Any) -> None:
         if self._read_file():
             self._cells[self._key] = self._running
         self._withdraw_changed_answers()
@@ -87,6 +95,9 @@ class Session:
         has_changed = self._copies != self._copies_before
         if has_changed:
             self._publish(is_update=True)
+        # The cell that failed may be one that would have shown the copies.
+        if self._copies and result is not None and not result.success:
+            self.show_copies()
         if has_changed or self._running["outputs"] or ".check(" in self._running["source"]:
             for follower in self.followers.values():
                 follower()
@@ -171,7 +182,12 @@ def keep_answers() -> None:
         live.show_copies()
 
 
-def load_ipython_extension(shell: Any) -> None:
+def load_ipython_extension(_shell: Any) -> None:
+    """Follow a kernel from its start, before the notebook's first cell."""
+    session()
+
+
+def _go_on_after_errors(shell: Any) -> None:
     """Let the cells that are waiting run after an error.
 
     JupyterLab has cleared their outputs by then, and asks the kernel to drop them unless the cell
@@ -210,7 +226,7 @@ def issued_variant(notebook: dict[str, Any]) -> str | None:
 
 @cache
 def _session() -> Session:
-    load_ipython_extension(kernel_shell())
+    _go_on_after_errors(kernel_shell())
     return Session(kernel_shell())
 
 
