@@ -32,6 +32,12 @@ if TYPE_CHECKING:
     help="The platform's column for the marks, from now on.  [default: the title]",
 )
 @click.option(
+    "--out-of",
+    type=click.FloatRange(0, 10**6, min_open=True),
+    metavar="POINTS",
+    help="That column's maximum on the platform, from now on, if the export does not state it.",
+)
+@click.option(
     "--start-again",
     is_flag=True,
     help="Forget the files that were graded before. Marks set by hand stay.",
@@ -49,6 +55,7 @@ def grade(
     submissions: Path | None,
     out: Path | None,
     column: str | None,
+    out_of: float | None,
     start_again: bool,
     gradescope: bool,
     seconds: float | None,
@@ -83,8 +90,11 @@ def grade(
     outputs = Outputs(manifest, folder, out or Path("grades.csv"))
     outputs.take_edits()
     ledger = outputs.ledger
-    if column is not None:
+    if column not in (None, ledger.column):
         ledger.column = column
+        ledger.out_of = ""
+    if out_of is not None:
+        ledger.out_of = str(out_of)
     if start_again:
         ledger.papers, ledger.chosen, ledger.inherited = [], [], {}
     if submissions:

@@ -16,6 +16,7 @@ Column = Sequence[str]
 EMAIL = re.compile(r"[^@\s,;]+@[^@\s,;]+\.\w+")
 _PARTICIPANT = re.compile(r"(?P<word>[^\W\d]\D{2,})[1-9]\d*")
 _DATE = re.compile(r"-|(?=.*\d{4})\D{0,30}(\d+\D{1,30}){2,5}\d+\D{0,10}")
+_MAXIMUM = re.compile(r"\d+[.,]\d\d")
 _MIN_WORKSHEET_COLUMNS = 5
 
 
@@ -65,7 +66,12 @@ def _is_worksheet(columns: Sequence[Column]) -> bool:
         return False
     if are_participants(columns[0]):
         return any(map(_are_dates, columns[3:]))
-    has_maximum = any(len(set(c)) == 1 and re.fullmatch(r"\d+[.,]\d\d", c[0]) for c in columns)
+    # A word that could also begin a school's own ids needs the grades and their maximum beside it.
+    if _are_numbered(columns[0]) and any(
+        map(_MAXIMUM.fullmatch, _graded_columns(columns).values())
+    ):
+        return True
+    has_maximum = any(len(set(c)) == 1 and _MAXIMUM.fullmatch(c[0]) for c in columns)
     if has_maximum and any(are_participants(c) and _are_distinct(c) for c in columns):
         raise ValueError(
             "it seems to be Moodle's grading worksheet with its columns in another order, "
@@ -111,6 +117,12 @@ def _class_list(headings: Sequence[str], columns: Sequence[Column]) -> dict[int,
         names = [place for place in others[:2] if place < emails[0] and _are_names(columns[place])]
         found |= zip(names, ["First name", "Last name"] if names[1:] else ["Full name"])
     return found
+
+
+def _are_numbered(column: Column) -> bool:
+    """Whether all are the same words before or after a number."""
+    forms = {re.sub(r"\d+", "0", cell) for cell in column}
+    return len(forms) == 1 and bool(re.fullmatch(r"\D{2,}0\D*|0\D{2,}", forms.pop()))
 
 
 def _are_dates(column: Column) -> bool:

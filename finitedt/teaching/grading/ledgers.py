@@ -46,6 +46,8 @@ class Ledger:
     """By id, the marks in a gradebook that is older than the ledger, whose files are not known."""
     column: str | None = ""
     """The last `--column`. It is `None` after format 1, which did not record it."""
+    out_of: str = ""
+    """The last `--out-of`, if it was given for that column."""
 
     def add(self, papers: list[Paper], manifest: Manifest, *, chosen: bool = False) -> None:
         """Take in an export, or a file that the instructor has chosen."""

@@ -60,6 +60,8 @@ class Layout:
     """An import finds a student by one of these."""
     takes_names: bool = True
     takes_percentages: bool = False
+    matches_titles: bool = False
+    """Whether marks under a bare title go into the platform's column of that name, if any."""
     skips_excess: bool = False
     """Whether a mark above the maximum is skipped."""
     has_local_numbers: bool = False
@@ -85,6 +87,7 @@ _CANVAS = Layout(
     points_row="Points Possible",
     identifiers=("id", "sisuserid", "sisloginid"),
     takes_percentages=True,
+    matches_titles=True,
     excusal="EX",
     other_id="id",
 )
@@ -96,6 +99,7 @@ _BRIGHTSPACE = Layout(
     last=("endoflineindicator",),
     identifiers=("orgdefinedid", "username"),
     takes_names=False,
+    matches_titles=True,
     new_column="Give the new item that maximum when Brightspace asks. ",
     id_prefix="#",
 )
@@ -146,6 +150,11 @@ def maximum_in(heading: str) -> str:
         return "100"
     match = _MAXIMUM.search(heading)
     return match[1] or match[2] if match else ""
+
+
+def number_in(identifier: str) -> str:
+    """The platform's number for a student, from "41207" or "Teilnehmer/in7731"; or nothing."""
+    return re.sub(r"\D", "", identifier)
 
 
 def layout_of(headings: Iterable[str]) -> Layout:

@@ -89,7 +89,17 @@ class Result:
         # A penalty alone is no mark. It may have been entered before the file came.
         is_penalty = self._set_by_hand == ["adjustment"] and self.adjustment.startswith("-")
         is_given = bool(self._set_by_hand) and not is_penalty
-        return is_given or self.status in ("graded", "no answers", "never run")
+        is_marked = self.status in ("graded", "no answers", "never run")
+        return is_given or (is_marked and not self.has_lost_outputs)
+
+    @property
+    def has_lost_outputs(self) -> bool:
+        """Whether the file has code for answers and no check at all, so its mark is unknown."""
+        if self.paper is None:
+            return False
+        variant = self.student.variant
+        is_checked = any(answer.record for answer in self.paper.work.get(variant, {}).values())
+        return self.paper.needs_a_run(variant) and not is_checked
 
     @property
     def waiting(self) -> list[str]:
@@ -149,8 +159,9 @@ def answer_digests(paper: Paper, student: Student, name: str) -> list[str]:
 def _contenders(pile: Pile, chosen: Collection[Paper]) -> list[Paper]:
     """The files that no later one replaces, latest first. The best of them counts.
 
-    A file replaces another if it has answers, and is known to be the student's and the later. Any
-    other may be a classmate's copy or an old draft, and so must not displace a better one.
+    A file replaces another if it has answers, all checked, and is known to be the student's and the
+    later. Any other may be a classmate's copy, an old draft or a run that was cut short, and so
+    must not displace a better one.
     """
     variant = pile.student.variant
     vouched = [paper for paper in pile.own if paper in pile.signed or paper in chosen]
@@ -169,7 +180,7 @@ def _contenders(pile: Pile, chosen: Collection[Paper]) -> list[Paper]:
     start = max((pile.own.index(paper) for paper in answered if paper in chosen), default=0)
     before = {paper.digest for paper in pile.own[:start]}
     files = [p for i, p in enumerate(pile.own) if i == start or p.digest not in before]
-    later = [paper for paper in answered if paper in files]
+    later = [paper for paper in answered if paper in files and not paper.needs_a_run(variant)]
     standing = [paper for paper in files if not any(is_later(other, paper) for other in later)]
     # The sort is stable, so among equals the last to arrive comes first.
     newest = (standing or files)[::-1]

@@ -59,6 +59,46 @@ def test_marks_are_scaled_to_the_columns_maximum(group, roster, old, new, third,
     assert ("no maximum" if new == "0.00" else f"maximum of {whole}.") in group.output
 
 
+@pytest.mark.slow
+def test_canvas_gets_percentages_for_a_column_that_is_newer_than_the_export(group):
+    assign(group, sample("canvas_gradebook").replace("Homework 1", "Quiz"))
+    group.hand_in({f"{ANN}.ipynb": group.notebook(ANN, True)})
+    group.grade()
+    assert marks(group) == {ANN: "50%"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("roster", "old", "new"),
+    [
+        ("brightspace_grades", "Homework 1", "Quiz"),
+        ("brightspace_grades", " <Numeric MaxPoints:6>", ""),
+        ("blackboard_gradecenter", "[Total Pts: 6 Score] ", ""),
+    ],
+)
+def test_no_marks_go_into_a_column_whose_maximum_is_not_known(group, roster, old, new):
+    assign(group, sample(roster).replace(old, new))
+    group.hand_in({"18-90 - Ann Lee - Sep 29, 2026 1001 AM/hw.ipynb": group.notebook(ANN, True)})
+    group.grade()
+    assert "--out-of" in group.output and not Path("grades-import.csv").exists()
+    for options in ("--out-of", "30"), ():
+        group.grade(None, *options)
+        assert list(marks(group, who="Username").values()) == ["15"]
+    group.grade(None, "--column", "Another")
+    assert "of 30" not in group.output
+
+
+@pytest.mark.slow
+def test_code_that_was_saved_with_no_outputs_is_no_mark_of_zero(group):
+    assign(group, sample("canvas_gradebook"))
+    group.hand_in({f"{ANN}.ipynb": group.typed(ANN, add="answer = add.a + add.b")})
+    group.grade()
+    assert marks(group) == {} and "saved with no outputs" in group.output
+    group.edit(ANN, adjustment="0")
+    group.grade(None)
+    assert marks(group) == {ANN: "0"}
+
+
 def test_a_student_with_no_mark_has_no_row(group):
     assign(group, sample("canvas_gradebook").replace("002,,", "002,85,", 1))
     group.hand_in({f"{ANN}.ipynb": group.notebook(ANN), f"{ZOE}.pdf": b"%PDF"})
@@ -168,7 +208,20 @@ def test_a_worksheet_that_does_not_say_where_its_grades_are_asks_for_the_column(
     group.grade()
     assert "--column with one of" in group.output and not Path("grades-import.csv").exists()
     group.grade(None, "--column", "Bewertung")
-    assert group.rows("grades-import.csv")[0]["Bewertung"] == "1"
+    assert "--out-of" in group.output and not Path("grades-import.csv").exists()
+    group.grade(None, "--out-of", "15")
+    assert group.rows("grades-import.csv")[0]["Bewertung"] == "7.5"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("identifier", [r"uczestnik \1", r"学员\1", r"\1. résztvevő"])
+def test_a_participants_number_tells_namesakes_apart_in_any_language(group, identifier):
+    text = re.sub(r"Teilnehmer/in(\d+)", identifier, sample("moodle_worksheet_german"))
+    anna, other = assign(group, text.replace("Jan Vogt", "Anna Berg"))
+    group.hand_in({"Anna Berg_7732_assignsubmission_file/hw.ipynb": group.notebook(anna, True)})
+    marks = group.grade()
+    assert marks[anna][0] == 0 and marks[other][1].startswith("wrong notebook")
+    assert "Bewertung" in Path("grades-import.csv").read_text("utf-8")
 
 
 @pytest.mark.slow

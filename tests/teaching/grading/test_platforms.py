@@ -157,6 +157,18 @@ def test_receipts_late_files_and_second_attempts(group):
     assert "nobody" not in group.output
 
 
+@pytest.mark.slow
+def test_a_later_attempt_whose_cells_did_not_run_lowers_no_mark(group):
+    assign(group, "brightspace_grades")
+    ann = NUMBERS[0]
+    attempt = "183344-90211 - Ann Lee - Sep {}, 2026 101 PM/hw.ipynb".format
+    unrun = group.typed(ann, group.notebook(ann, 0), double="def answer(x):\n    return 2 * x")
+    group.hand_in({attempt(28): group.notebook(ann, True), attempt(29): unrun})
+    assert group.grade()[ann][0] == 1
+    group.hand_in({attempt(30): group.notebook(ann, 0)})
+    assert group.grade()[ann][0] == 0
+
+
 def results(group, *emails):
     users = [{"email": email, "id": 1, "name": "A name"} for email in emails]
     Path("submission_metadata.json").write_text(json.dumps({"users": users}))

@@ -87,6 +87,16 @@ def test_a_class_of_the_second_release_keeps_its_marks(group, submissions):
     assert imported(group) == {"s1": "100%", "s3": "70%", "s4": "40%", "s5": "80%", "s6": "60%"}
 
 
+def test_its_import_waits_for_a_maximum_that_it_did_not_store(group):
+    shutil.unpack_archive(STORED / "format_2.zip")
+    # Google Classroom's export states the maximum in a row, which that release did not keep.
+    manifest = json.loads(Path("hw/manifest.json").read_bytes())
+    manifest["headings"] = ["Last Name", "First Name", "Email Address", manifest["title"]]
+    Path("hw/manifest.json").write_text(json.dumps(manifest))
+    group.grade(None)
+    assert "--out-of" in group.output and not Path("grades-import.csv").exists()
+
+
 def test_its_totals_compose_with_later_marks_and_count_nothing_twice(group):
     shutil.unpack_archive(STORED / "format_2.zip")
     group.edit("s2", proof="3")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from ..manifests import Student
-from ..platforms import key, layout_of, stamp
+from ..platforms import key, layout_of, number_in, stamp
 from .papers import Paper
 
 Words = tuple[str, ...]
@@ -37,12 +37,12 @@ class Directory:
 
     def __init__(self, students: Iterable[Student]) -> None:
         self._students: dict[Words, list[Student]] = defaultdict(list)
-        self._numbers: dict[Words, list[Student]] = defaultdict(list)
+        self._numbers: dict[str, list[Student]] = defaultdict(list)
         for student in students:
             other_id = layout_of(student.cells).other_id
             for heading, cell in student.cells.items():
-                if key(heading) == other_id:
-                    self._numbers[words(cell)[-1:]].append(student)
+                if key(heading) == other_id and (number := number_in(cell)):
+                    self._numbers[number].append(student)
             for spelling in set(_spellings(student)):
                 self._students[spelling].append(student)
 
@@ -58,7 +58,7 @@ class Directory:
         if stamped := stamp(path):
             said = words(stamped.sender)
             named = (self._students.get(said[start:]) for start in range(len(said)))
-            if found := self._numbers.get((stamped.number,)) or next(filter(None, named), None):
+            if found := self._numbers.get(stamped.number) or next(filter(None, named), None):
                 return found, True
         for depth, part in enumerate([*path.parent.parts, path.stem]):
             said = words(part.removesuffix(".zip"))

@@ -53,6 +53,11 @@ class Paper:
         work = self.work.get(variant, {}).values()
         return any(answer.record or answer.typed or answer.text for answer in work)
 
+    def needs_a_run(self, variant: str) -> bool:
+        """Whether a cell is filled in with something that only a run could turn into an answer."""
+        work = self.work.get(variant, {}).values()
+        return any(answer.is_edited and not answer.typed for answer in work)
+
     def time(self, variant: str) -> str:
         """When the last answer of this variant was checked; empty if none was."""
         return max((work.time for work in self.work.get(variant, {}).values()), default="")

@@ -15,7 +15,7 @@ from ...books import in_points
 from ..headings import are_participants
 from ..ledgers import Row
 from ..manifests import Manifest, Student
-from ..platforms import EMAIL_COLUMNS, ID_COLUMNS, NAME_COLUMNS, key, stamp
+from ..platforms import EMAIL_COLUMNS, ID_COLUMNS, NAME_COLUMNS, key, number_in, stamp
 from ..results import Result
 from ..rosters import Export, as_text
 from ..totals import in_hundredths
@@ -35,21 +35,27 @@ class Import:
     notes: list[str]
 
 
-def prepare_import(manifest: Manifest, results: Sequence[Result], title: str) -> Import:
-    """The marks for the platform's column of this title, or else for a new one."""
+def prepare_import(
+    manifest: Manifest, results: Sequence[Result], title: str, out_of: Decimal | None
+) -> Import:
+    """The marks for the platform's column of this title, or else for a new one.
+
+    `out_of` is the instructor's word on its maximum, for an export that states none.
+    """
     export, layout = manifest.export, manifest.export.layout
     identifying = _identifying_columns(manifest)
     try:
         column = _mark_column(manifest, title, identifying)
+        maximum = _maximum(manifest, results, column, out_of)
     except ValueError as error:
         return Import([], "", [f"There is no file to import: {error}."])
     is_new = column not in export.headings
-    maximum = manifest.possible if is_new else export.maximum(column)
     first = [c for c in identifying if key(c) not in layout.last]
     last = [c for c in identifying if key(c) in layout.last]
     table = [[as_text(export.spelling(c)) for c in (*first, column, *last)]]
-    if layout.points_row and maximum is not None:
-        table.append([f"    {layout.points_row}", *[""] * (len(first) - 1), in_points(maximum)])
+    if layout.points_row and (is_new or maximum is not None):
+        worth = in_points(manifest.possible if maximum is None else maximum)
+        table.append([f"    {layout.points_row}", *[""] * (len(first) - 1), worth])
     left_out = defaultdict(list)
     for result in results:
         cells = _identity(result.student, identifying)
@@ -66,6 +72,26 @@ def prepare_import(manifest: Manifest, results: Sequence[Result], title: str) ->
     place = "a new column," if is_new else "the column"
     scale = f", out of {in_points(maximum)}" if maximum else ""
     return Import(table, f"{place} {export.spelling(column)!r}{scale}", notes)
+
+
+def _maximum(
+    manifest: Manifest, results: Sequence[Result], column: str, out_of: Decimal | None
+) -> Decimal | None:
+    """What the marks must be out of; `None` for percentages. Raises if neither is safe."""
+    export, layout = manifest.export, manifest.export.layout
+    is_exported = column in export.headings
+    if is_exported and (stated := export.maximum(column)) is not None:
+        return stated
+    if out_of is not None or layout.takes_percentages:
+        return out_of
+    # Files that the platform collected show that it has the assignment, though the export is older.
+    was_collected = any(result.paper and stamp(result.paper.path) for result in results)
+    if is_exported or (layout.matches_titles and was_collected):
+        raise ValueError(
+            f"the platform's maximum for {export.spelling(column)!r} is not known; "
+            f"give it as in --out-of {in_points(manifest.possible)}, or {_REASSIGN}"
+        )
+    return manifest.possible
 
 
 def _identifying_columns(manifest: Manifest) -> list[str]:
@@ -88,9 +114,14 @@ def _why_no_row(result: Result, cells: Row, column: str, export: Export) -> str 
         return f"excused on the platform; if that has changed, {_REASSIGN}"
     if result.waiting and "total" not in result.by_hand:
         return "with a written answer still to mark"
-    if not result.has_mark:
-        return "with no notebook to mark; to give 0, write 0 under adjustment"
-    return None
+    if result.has_mark:
+        return None
+    if result.has_lost_outputs:
+        return (
+            "whose code was saved with no outputs; ask them to run all the cells and save, "
+            "or write 0 under adjustment to keep the mark"
+        )
+    return "with no notebook to mark; to give 0, write 0 under adjustment"
 
 
 def _mark(result: Result, manifest: Manifest, column: str, maximum: Decimal | None) -> str:
@@ -99,7 +130,7 @@ def _mark(result: Result, manifest: Manifest, column: str, maximum: Decimal | No
         return layout.excusal
     if not manifest.possible:
         return in_points(total)
-    if maximum is None and layout.takes_percentages:
+    if maximum is None:
         return in_points(in_hundredths(100 * total / manifest.possible)) + "%"
     if maximum and total == manifest.possible:
         total = maximum
@@ -155,16 +186,15 @@ def _cautions(
 ) -> Iterator[str]:
     export, layout = manifest.export, manifest.export.layout
     possible = in_points(manifest.possible)
-    if column not in export.headings:
-        if layout.signs:
-            yield (
-                f"The export has no column of that name. {layout.new_column}"
-                f"If the platform has one, name it with --column, or {_REASSIGN}."
-            )
-    elif maximum is None and layout.takes_percentages:
-        yield "The column's maximum is not known, so the marks are imported as percentages."
+    if column not in export.headings and layout.signs:
+        yield (
+            f"The export has no column of that name. {layout.new_column}"
+            f"If the platform has one, name it with --column, or {_REASSIGN}."
+        )
+    if maximum is None:
+        yield "The marks are imported as percentages, which suit any maximum on the platform."
     elif not maximum:
-        yield f"The export states no maximum for the column, so the marks are out of {possible}."
+        yield f"The column has no maximum on the platform, so the marks are out of {possible}."
     elif maximum != manifest.possible:
         yield f"Marks are scaled from {possible} to the column's maximum of {in_points(maximum)}."
     above = [
@@ -185,5 +215,5 @@ def _cautions(
 def _has_another_number(result: Result) -> bool:
     """Whether the platform's number in the file's path differs from that on the roster."""
     stamped = stamp(result.paper.path) if result.paper else None
-    ours = re.search(r"\d+$", result.student.cells.get("Identifier", ""))
-    return bool(stamped and stamped.number and ours and ours[0] != stamped.number)
+    ours = number_in(result.student.cells.get("Identifier", ""))
+    return bool(stamped and stamped.number and ours and ours != stamped.number)

@@ -7,6 +7,7 @@ import csv
 import hashlib
 import os
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
 from ..ledgers import LEDGER, Row, read_ledger
@@ -79,7 +80,8 @@ class Outputs:
         ledger.write(self._folder)
         self.feedback.mkdir(parents=True, exist_ok=True)
         gradebooks.write_rows(self.grades, rows, manifest)
-        upload = prepare_import(manifest, results, ledger.column or manifest.title)
+        out_of = Decimal(ledger.out_of) if ledger.out_of else None
+        upload = prepare_import(manifest, results, ledger.column or manifest.title, out_of)
         written = {name: path.name for name, path in self.written.items()}
         links = manifest.sign(_content(self.grades)), self.feedback.name, written
         texts = {self.summary: reports.summary_page(manifest, results, unclaimed, *links)}
