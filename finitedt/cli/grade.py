@@ -80,9 +80,11 @@ def grade(
 
     if submissions is None and (gradescope or start_again):
         raise click.UsageError("--gradescope and --start-again need SUBMISSIONS")
-    manifest, seconds = read_manifest(folder), seconds or TIME_LIMIT
+    manifest = read_manifest(folder)
+    seconds = seconds or TIME_LIMIT
     if gradescope and submissions:
-        score = write_results(manifest, submissions, out := out or Path("results.json"), seconds)
+        out = out or Path("results.json")
+        score = write_results(manifest, submissions, out, seconds)
         click.echo(f"Wrote {out}: {in_points(score)} of {in_points(manifest.possible)}.")
         return
     if not manifest.enrolled:
@@ -96,7 +98,7 @@ def grade(
     if out_of is not None:
         ledger.out_of = str(out_of)
     if start_again:
-        ledger.papers, ledger.chosen, ledger.inherited = [], [], {}
+        ledger.forget_files()
     if submissions:
         papers = read_papers(uploads(submissions, outputs.paths), manifest)
         is_single = [str(paper.path) for paper in papers] == [submissions.name]

@@ -70,6 +70,12 @@ class Ledger:
         self.papers = list(kept.values())
         self.chosen = [paper for identity, paper in kept.items() if identity in singles]
 
+    def forget_files(self) -> None:
+        """Drop all that was graded before. The instructor's own marks stay."""
+        self.papers = []
+        self.chosen = []
+        self.inherited = {}
+
     def set_by_hand(self, row: Row, changes: Row) -> None:
         """Keep the instructor's changes to a row that was written. An empty cell undoes one."""
         cells = self.by_hand.get(row["id"], {}) | changes
@@ -80,8 +86,10 @@ class Ledger:
 
     def completed(self, result: Result) -> Result:
         """The result with the marks that are not worked out from its file."""
-        id, result = result.student.id, self._with_inherited(result)
-        by_hand, rewritten = dict(self.by_hand.get(id, {})), {}
+        id = result.student.id
+        result = self._with_inherited(result)
+        by_hand = dict(self.by_hand.get(id, {}))
+        rewritten = {}
         for name, digests in self.marked.get(id, {}).items():
             is_another = set(digests).isdisjoint(result.answers[name])
             if is_another and result.marks[name].status == "written" and heading(name) in by_hand:

@@ -9,6 +9,7 @@ from .manifests import Manifest, Student
 from .platforms import stamp
 from .submissions.matching import Pile, sort_papers
 from .submissions.papers import Paper
+from .submissions.precedence import contenders
 from .totals import adjusted, is_excusal
 from .verifiers import TIME_LIMIT, Job, Mark, verify_all
 
@@ -142,7 +143,7 @@ def grade(
     The papers are in the order of their arrival. The instructor gave the `chosen` ones singly.
     """
     piles, unclaimed = sort_papers(papers, manifest.students, sender)
-    contests = [(pile, _contenders(pile, chosen)) for pile in piles if not pile.student.is_removed]
+    contests = [(pile, contenders(pile, chosen)) for pile in piles if not pile.student.is_removed]
     jobs = [job for pile, files in contests for p in files for job in _jobs(p, pile, manifest)]
     marks = verify_all(manifest, list(dict.fromkeys(jobs)), seconds)
     return [_result(pile, files, manifest, marks) for pile, files in contests], unclaimed
@@ -156,54 +157,13 @@ def answer_digests(paper: Paper, student: Student, name: str) -> list[str]:
     return [digest[:16] for digest in digests]
 
 
-def _contenders(pile: Pile, chosen: Collection[Paper]) -> list[Paper]:
-    """The files that no later one replaces, latest first. The best of them counts.
-
-    A file replaces another if it has answers, all checked, and is known to be the student's and the
-    later. Any other may be a classmate's copy, an old draft or a run that was cut short, and so
-    must not displace a better one.
-    """
-    variant = pile.student.variant
-    vouched = [paper for paper in pile.own if paper in pile.signed or paper in chosen]
-
-    def times(paper: Paper) -> tuple[str, str]:
-        stamped = stamp(paper.path)
-        return stamped.time if stamped else "", paper.time(variant)
-
-    def is_later(paper: Paper, other: Paper) -> bool:
-        # By the platform's clock if both have it, and otherwise by the last answer checked.
-        known = [(a, b) for a, b in zip(times(paper), times(other)) if a and b and a != b]
-        return other in vouched and bool(known) and known[0][0] > known[0][1]
-
-    # A file that the instructor chose is later than all that came before it, and their copies.
-    answered = [paper for paper in vouched if paper.has_answers(variant)]
-    start = max((pile.own.index(paper) for paper in answered if paper in chosen), default=0)
-    before = {paper.digest for paper in pile.own[:start]}
-    files = [p for i, p in enumerate(pile.own) if i == start or p.digest not in before]
-    later = [paper for paper in answered if paper in files and not paper.needs_a_run(variant)]
-    standing = [paper for paper in files if not any(is_later(other, paper) for other in later)]
-    # The sort is stable, so among equals the last to arrive comes first.
-    newest = (standing or files)[::-1]
-    return sorted(
-        newest,
-        key=lambda p: (
-            p.has_answers(variant),
-            variant in p.work,
-            times(p)[1],
-            not p.fault,
-            p.was_run,
-        ),
-        reverse=True,
-    )
-
-
 def _jobs(paper: Paper, pile: Pile, manifest: Manifest) -> list[Job]:
     variant = pile.student.variant
     return [(variant, name, paper.answer(variant, name)) for name in manifest.exercises]
 
 
 def _result(
-    pile: Pile, contenders: list[Paper], manifest: Manifest, verified: dict[Job, Mark]
+    pile: Pile, files: list[Paper], manifest: Manifest, verified: dict[Job, Mark]
 ) -> Result:
     def marks_of(paper: Paper) -> dict[str, Mark]:
         return {job[1]: verified[job] for job in _jobs(paper, pile, manifest)}
@@ -212,7 +172,7 @@ def _result(
         right = (name for name, mark in marks_of(paper).items() if mark.status == "right")
         return sum((manifest.points[name] for name in right), Decimal())
 
-    ranked = sorted(contenders, key=score, reverse=True)
+    ranked = sorted(files, key=score, reverse=True)
     stray = max(pile.other, key=lambda p: (not p.fault, p.is_notebook), default=None)
     paper = ranked[0] if ranked else stray
     marks = marks_of(ranked[0]) if ranked else dict.fromkeys(manifest.exercises, _BLANK)

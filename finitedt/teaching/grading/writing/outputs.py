@@ -27,8 +27,11 @@ class Outputs:
     def __init__(self, manifest: Manifest, folder: Path, grades: Path) -> None:
         if grades.suffix.lower() in (".xls", ".ods"):
             raise ValueError(f"name the gradebook {grades.stem}.csv or {grades.stem}.xlsx")
-        self._manifest, self._folder, self.grades = manifest, folder, grades
-        self.ledger, stem = read_ledger(folder, manifest), grades.stem
+        self._manifest = manifest
+        self._folder = folder
+        self.grades = grades
+        self.ledger = read_ledger(folder, manifest)
+        stem = grades.stem
         self.notes: list[str] = []
         """What the instructor should be told about their edits."""
         self.imports = grades.with_name(f"{stem}-import.csv")
