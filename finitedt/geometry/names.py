@@ -1,8 +1,9 @@
 """Deterministic rules and policies in one line each, for the tables and legends of vertices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..model.labels import Bin
 from ..model.report import show
 from ..model.rule import Rule
 from ..model.runs import Runs
@@ -12,51 +13,67 @@ from ..model.sequential.tree import short_name, unfold
 MAX_LISTED = 8
 """Up to so many observations, a rule is always named by the list of its actions."""
 
+UNFINISHED = "..."
+
 _MAX_ITEMS = 40
-"""A name ends in "..." after so many actions, runs or nodes."""
+"""A name is left unfinished after so many actions, runs or nodes."""
+
+Namer = Callable[[Any], str]
 
 
-def rule_names(rules: Sequence[Any]) -> list[str]:
+def in_full(label: Any) -> str:
+    """As `show`, but a string is not cut short, since two may differ only at their ends."""
+    return label if isinstance(label, str) and label.isprintable() else show(label)
+
+
+def rule_names(
+    rules: Sequence[Any], name: Namer = in_full, action_name: Namer | None = None
+) -> list[str]:
     """A line for each deterministic rule or policy of one problem, all in the same style.
 
     A rule is its actions in the order of the observations. With many observations it is its runs,
     as in "accept at 0 to 5; reject at 6 to 20", if that is shorter. A policy is its tree, as in
-    "draw (good: sow; bad: return)".
+    "draw (good: sow; bad: return)". `name` writes a label, and `action_name` a rule's action.
     """
     if not rules or isinstance(rules[0], Policy):
-        return [_tree(policy) for policy in rules]
-    styles = [[_actions(rule) for rule in rules]]
+        return [_tree(policy, name) for policy in rules]
+    styles = [[_actions(rule, action_name or name) for rule in rules]]
     if len(rules[0].observations) > MAX_LISTED:
-        styles.append([_runs(rule) for rule in rules])
+        styles.append([_runs(rule, name, action_name or name) for rule in rules])
     # A style that has to leave the end out may not tell the rules apart.
     return min(styles, key=lambda names: (len(names) - len(set(names)), sum(map(len, names))))
 
 
-def _actions(rule: Rule) -> str:
+def _actions(rule: Rule, action_name: Namer) -> str:
     indices: Any = rule.indices
-    names = [show(rule.action_labels[a]) for a in indices[: _MAX_ITEMS + 1]]
+    names = [action_name(rule.action_labels[a]) for a in indices[: _MAX_ITEMS + 1]]
     return _joined(", ", names)
 
 
-def _runs(rule: Rule) -> str:
+def _runs(rule: Rule, name: Namer, action_name: Namer) -> str:
     indices: Any = rule.indices
-    runs = Runs.of(rule.observations, indices)
-    names = [
-        f"{show(rule.action_labels[indices[start]])} at {show(runs[i])}"
-        for i, start in enumerate(runs.starts[: _MAX_ITEMS + 1])
-    ]
+    labels = rule.observations
+    starts = Runs.of(labels, indices).starts[: _MAX_ITEMS + 2].tolist()
+    names = []
+    for start, end in zip(starts, [*starts[1:], len(labels)]):
+        first, last = labels[start], labels[end - 1]
+        if isinstance(first, Bin) and isinstance(last, Bin) and first < last:
+            run = name(Bin((first[0], last[1])))
+        else:
+            run = name(first) if end == start + 1 else f"{name(first)} to {name(last)}"
+        names.append(f"{action_name(rule.action_labels[indices[start]])} at {run}")
     return _joined("; ", names)
 
 
 def _joined(separator: str, names: list[str]) -> str:
-    return separator.join(names if len(names) <= _MAX_ITEMS else [*names[:_MAX_ITEMS], "..."])
+    return separator.join(names if len(names) <= _MAX_ITEMS else [*names[:_MAX_ITEMS], UNFINISHED])
 
 
-def _tree(policy: Policy) -> str:
+def _tree(policy: Policy, name: Namer) -> str:
     stages = policy._stages
     tree = unfold(stages, policy._moves, _MAX_ITEMS)
     if tree is None:
-        return f"a tree of over {_MAX_ITEMS} nodes"
+        return f"a tree of over {_MAX_ITEMS} nodes{UNFINISHED}"
     line = ""
     depth = 0
     for node in tree:
@@ -64,6 +81,6 @@ def _tree(policy: Policy) -> str:
             line += f" ({node.seen}: "
         elif node.depth:
             line += ")" * (depth - node.depth) + f"; {node.seen}: "
-        line += show(short_name(stages, *node.chances))
+        line += name(short_name(stages, *node.chances))
         depth = node.depth
     return line + ")" * depth

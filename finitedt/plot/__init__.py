@@ -3,7 +3,8 @@
 Each picture takes `ax=None`, returns the axes, and leaves matplotlib's global style alone.
 """
 
-from .drawing.style import COLOURS, PALETTE, legend, panels
+from .drawing.legends import legend
+from .drawing.style import COLOURS, PALETTE, panels
 from .interactive.explorer import Explorer, explore
 from .interactive.ready_made import explore_loss, explore_prior, explore_test
 from .interactive.sliders import Slider
@@ -14,8 +15,9 @@ from .pictures.distributions import loss_distribution
 from .pictures.horizons import risk_set_by_horizon
 from .pictures.overview import save_overview
 from .pictures.priors import bayes_envelope, prior_regions
+from .pictures.risk_functions import risk_functions
 from .pictures.risk_sets import risk_set
-from .pictures.rules import risk_functions, rule
+from .pictures.rules import rule
 from .pictures.sampling import value_of_information
 from .pictures.scores import expected_score
 from .pictures.stopping import stopping_regions

@@ -56,7 +56,8 @@ def test_three_weights_are_scaled_to_a_prior():
     explorer = plot.explore_prior(fdt.examples.wildcatter())
     explorer.set(weight_0=1, weight_1=0.6, weight_2=0.4)
     titles = [ax.get_title() for ax in explorer.figure.axes]
-    assert "Bayes risk -32.5 at prior (0.5, 0.3, 0.2)" in titles
+    assert "Expected payoff 32.5 at prior (0.5, 0.3, 0.2)" in titles
+    assert "Bayes rule 2: do not drill, drill, drill" in titles
 
 
 def test_a_loss_slider_changes_that_loss():

@@ -1,6 +1,6 @@
 """The rules and priors that a picture of the risk set points out. Nothing here draws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,12 +8,13 @@ import numpy as np
 from ...model.arithmetic.numbers import Array, floats, tolerance
 from ...model.labels import quote
 from ...model.problem import Problem
+from ...model.report import Wording
 from ...model.sequential.problem import SequentialProblem
 from ...questions.bayes import bayes
 from ...results.face import Face
 from ...results.minimax import Minimax
+from .labels import criterion, number, numbers, rule_name, text
 from .shapes import around, is_intricate, solved_minimax
-from .style import number, numbers, rule_name
 
 Drawn: TypeAlias = Problem | SequentialProblem
 
@@ -31,6 +32,14 @@ class Mark:
     """The normal of a supporting line through the points."""
     region_label: str = ""
     """The name of the quadrant or the line."""
+    is_payoff: bool = False
+    """Whether the points are payoffs, so that the quadrant lies above its corner."""
+
+    def signed(self, words: Wording) -> "Mark":
+        """The same mark, from risks to the numbers that are drawn."""
+        corner = None if self.corner is None else words.signed(self.corner)
+        points = words.signed(self.points)
+        return replace(self, points=points, corner=corner, is_payoff=words.is_payoff)
 
 
 def marks(problem: Drawn, rows: list[int], prior: Any, minimax: Any, rule: Any) -> list[Mark]:
@@ -39,10 +48,10 @@ def marks(problem: Drawn, rows: list[int], prior: Any, minimax: Any, rule: Any) 
     if prior is not None:
         found.append(_bayes(problem, rows, prior))
     if best := read_minimax(problem, minimax):
-        found.append(_minimax(rows, best))
+        found.append(_minimax(problem.wording, rows, best))
     if rule is not None:
         found.append(_rule(problem, rows, rule))
-    return found
+    return [item.signed(problem.wording) for item in found]
 
 
 def read_minimax(problem: Drawn, given: Any) -> Minimax | None:
@@ -68,8 +77,12 @@ def lies_on(prior: Array, rows: list[int]) -> bool:
 
 def _bayes(problem: Drawn, rows: list[int], prior: Any) -> Mark:
     best = bayes(problem, prior)
-    label, points = f"Bayes risk {number(best.value)}", floats(best.risk[rows])[None]
-    if not lies_on(best.prior, rows):
+    words = problem.wording
+    label = f"{words.bayes_risk} {number(words.signed(best.value))}"
+    if words.is_payoff or len(rows) > 3:
+        label = f"Bayes rule, {label}"
+    points = floats(best.risk[rows])[None]
+    if len(rows) > 3 or not lies_on(best.prior, rows):
         return Mark("bayes", points, label)
     if isinstance(problem, SequentialProblem):
         if len(rows) == len(problem.states):
@@ -86,13 +99,17 @@ def _corners(face: Face, rows: list[int], point: Array) -> Array:
     return around(floats(face.vertices)[:, rows])
 
 
-def _minimax(rows: list[int], best: Minimax) -> Mark:
-    points, value = floats(best.risk[rows])[None], number(best.value)
+def _minimax(words: Wording, rows: list[int], best: Minimax) -> Mark:
+    points = floats(best.risk[rows])[None]
+    value = number(words.signed(best.value))
+    kind = criterion(words)
     if float(best.risk.max() - best.value) > tolerance(best.risk) * abs(float(best.value)):
-        return Mark("minimax", points, f"Γ-minimax, value {value}")
-    label = "minimax rule" if best.prior is not None else "deterministic minimax"
+        return Mark("minimax", points, f"Γ-{kind}, value {value}")
+    label = f"{kind} rule" if best.prior is not None else f"deterministic {kind}"
     corner = np.full(len(rows), float(best.value))
-    return Mark("minimax", points, label, corner, None, f"worst risk ≤ {value}")
+    return Mark(
+        "minimax", points, label, corner, None, f"worst {words.risk} {words.say('≤', '≥')} {value}"
+    )
 
 
 def _rule(problem: Drawn, rows: list[int], spec: Any) -> Mark:
@@ -100,7 +117,7 @@ def _rule(problem: Drawn, rows: list[int], spec: Any) -> Mark:
         name = "the policy"
     else:
         spec = problem.rule(spec)
-        name = rule_name(spec, "the rule")
+        name = text(rule_name(spec, "the rule"))
     risk = floats(problem.risk(spec)[rows])
     label = "would dominate it" if len(rows) == len(problem.states) else "no worse in these states"
     return Mark("rule", risk[None], name, risk, None, label)

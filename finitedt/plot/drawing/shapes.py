@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
+from ...geometry.frontiers import Frontier
 from ...model.arithmetic.numbers import Array, above_least, floats, scaled
 from ...model.counts import compositions
 from ...model.experiment import Experiment
@@ -27,6 +28,9 @@ T = TypeVar("T")
 
 MAX_RULES = 64
 """Deterministic rules are drawn one by one when they are no more than this."""
+
+MAX_REGIONS = 500
+"""With three states or more, a frontier with more vertices is neither numbered nor cut up."""
 
 _MAX_CHOICES = 30
 _DIRECTIONS = 1500
@@ -49,7 +53,7 @@ def remembered(compute: Callable[..., T]) -> Callable[..., T]:
     return recall
 
 
-def chosen_states(problem: Problem, states: Any) -> list[int]:
+def chosen_states(problem: Any, states: Any) -> list[int]:
     """The positions of the states to draw: by default all of up to three, or the first and last."""
     count = len(problem.states)
     if states is None:
@@ -70,7 +74,7 @@ def _projected(problem: Problem, *rows: int) -> Problem:
     part = part_of(problem.experiment.kernel, np.array(rows), np.arange(len(problem.observations)))
     states = tuple(problem.states[i] for i in rows)
     experiment = Experiment.of(part, states, problem.observations)
-    return Problem.of(problem.loss[list(rows)], experiment, problem.actions)
+    return Problem.of(problem.loss[list(rows)], experiment, problem.actions, problem.wording)
 
 
 @remembered
@@ -81,6 +85,7 @@ def stand_in(problem: Any, *rows: int) -> Problem:
     """
     risks = visible_vertices(problem, list(rows))
     seen = Problem(risks.T, states=[problem.states[row] for row in rows], exact=False)
+    seen = Problem.of(seen.loss, seen.experiment, seen.actions, problem.wording)
     _STAND_INS.add(seen)
     return seen
 
@@ -111,6 +116,19 @@ def lower_boundary(problem: Problem) -> Array:
     return floats(frontier(problem).vertices)
 
 
+def within(question: Callable[..., T], problem: Any, limit: int) -> T | None:
+    """`frontier` or `risk_set` of a bounded problem, unless it has more than `limit` vertices."""
+    try:
+        return question(problem, max_vertices=limit)
+    except ValueError:
+        return None
+
+
+def small_frontier(problem: Problem) -> Frontier | None:
+    """The frontier, unless it has too many vertices to be worth listing for a picture."""
+    return frontier(problem) if len(problem.states) <= 2 else within(frontier, problem, MAX_REGIONS)
+
+
 def around(points: Array) -> Array:
     """The corners of a convex polygon, in any number of dimensions, in order around it."""
     if len(points) <= 3:
@@ -120,19 +138,30 @@ def around(points: Array) -> Array:
     return points[np.argsort(np.arctan2(up, across))]
 
 
+@dataclass(frozen=True)
+class Envelope:
+    """The least Bayes risk of two states, against the weight of the second."""
+
+    corners: Array
+    """`[corner, (weight, least Bayes risk)]`."""
+    vertices: Array
+    """The vertex that is Bayes between each corner and the next, or -1 if several take turns."""
+
+
 @remembered
-def envelope(problem: Problem) -> Array:
-    """`[corner, (weight of the second state, least Bayes risk)]`, for two states."""
+def envelope(problem: Problem) -> Envelope:
+    """The envelope, without the bends that are too slight to see."""
     regrets = lower_boundary(problem.regret())
     steps = abs(np.diff(regrets, axis=0))
-    # Where neighbours differ by little more than rounding, their crossing is noise, and too
-    # slight a bend to see.
+    # Where neighbours differ by little more than rounding, their crossing is noise.
     clear = np.flatnonzero((steps > 1e-10 * np.maximum(regrets[1:], regrets[:-1])).all(axis=1))
     weights = np.r_[0, steps[clear, 0] / steps[clear].sum(axis=1), 1]
     # Near 1, subtracting the weight would lose the other state's.
     others = np.r_[1, steps[clear, 1] / steps[clear].sum(axis=1), 0]
     first, second = (regrets[np.r_[0, clear, -1]] + floats(problem.loss.min(axis=1))).T
-    return np.column_stack([weights, others * first + weights * second])
+    lasts = np.r_[clear, len(regrets) - 1]
+    vertices = np.where(np.diff(np.r_[-1, lasts]) == 1, lasts, -1)
+    return Envelope(np.column_stack([weights, others * first + weights * second]), vertices)
 
 
 def is_intricate(problem: Problem) -> bool:
@@ -194,10 +223,12 @@ def _hull(points: Array) -> tuple[list[Array], Array]:
 
 
 @remembered
-def regions(problem: Problem) -> list[tuple[Rule, Array]]:
-    """Each admissible vertex's rule, and the corners of the priors for which it is Bayes."""
-    lower = frontier(problem)
-    return [(rule, floats(lower.region(i))) for i, rule in enumerate(lower.vertex_rules)]
+def regions(problem: Problem) -> list[Array] | None:
+    """For each admissible vertex, the corners of the priors for which it is Bayes; if few."""
+    lower = small_frontier(problem)
+    if lower is None:
+        return None
+    return [floats(lower.region(i)) for i in range(len(lower.vertices))]
 
 
 @remembered

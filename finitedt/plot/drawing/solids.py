@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
@@ -12,27 +13,35 @@ from ...model.problem import Problem
 from . import shapes
 from .marks import Mark
 from .style import COLOURS, mark, tint
+from .ticks import WholeNumbers
 
 _LIGHT = np.array([0.25, 0.45, 0.86])
 
+_VIEW = {"elev": 16.0, "azim": -125.0}
+_PAYOFF_VIEW = {"elev": 22.0, "azim": 40.0}
 
-def draw_solid(flat: Axes, problem: Problem, shown: list[Mark], lower: str) -> Axes:
-    """Draw the set from the side of small risks, where its frontier is."""
-    solid, ax = shapes.solid(problem), _in_three_dimensions(flat)
+
+def draw_solid(flat: Axes, problem: Problem, shown: list[Mark], whole: str, lower: str) -> Axes:
+    """Draw the set from the side where its frontier is. `whole` and `lower` name the two."""
+    words = problem.wording
+    solid = shapes.solid(problem)
+    faces = [words.signed(face) for face in solid.faces]
+    admissible = [words.signed(face) for face in solid.admissible]
+    ax = _in_three_dimensions(flat, _PAYOFF_VIEW if words.is_payoff else _VIEW)
     corners = [item.corner[None] for item in shown if item.corner is not None]
-    box = shapes.frame(np.concatenate([*solid.faces, *corners]), margin=0.04)
+    box = shapes.frame(np.concatenate([*faces, *corners]), margin=0.06)
     width = 0 if solid.is_sampled else 0.6
-    _faces(ax, solid.faces, to_rgba(COLOURS["set"], 0.4), COLOURS["muted"], width, "set")
-    shades = [_shade(face / (box[1] - box[0])) for face in solid.admissible]
-    _faces(ax, solid.admissible, shades, COLOURS["frontier"], 2 * width, "frontier")
-    ax.plot([], [], "s", color=COLOURS["set"], markersize=10, label="risk set")
+    _faces(ax, faces, to_rgba(COLOURS["set"], 0.4), COLOURS["muted"], width, "set")
+    shades = [_shade(face / (box[1] - box[0])) for face in admissible]
+    _faces(ax, admissible, shades, COLOURS["frontier"], 2 * width, "frontier")
+    ax.plot([], [], "s", color=COLOURS["set"], markersize=10, label=whole)
     ax.plot([], [], "s", color=tint(COLOURS["frontier"], 0.6), markersize=10, label=lower)
-    for face in solid.admissible:
+    for face in admissible:
         if len(face) < 3:
             ax.plot(*face.T, "o-" if len(face) == 1 else "-", color=COLOURS["frontier"], lw=3)
     if len(risks := shapes.few_rules(problem)[1]):
         ax.plot(
-            *risks.T,
+            *words.signed(risks).T,
             "o",
             markersize=4,
             markerfacecolor="white",
@@ -47,28 +56,41 @@ def draw_solid(flat: Axes, problem: Problem, shown: list[Mark], lower: str) -> A
     return ax  # type: ignore[no-any-return]
 
 
-def _in_three_dimensions(ax: Any) -> Any:
+def _in_three_dimensions(ax: Any, view: dict[str, float]) -> Any:
     if ax.name != "3d":
         if ax.has_data() or ax.get_subplotspec() is None:
             raise ValueError("ax is flat, but three states need projection='3d'; or pass states=")
         figure, place = ax.figure, ax.get_subplotspec()
         ax.remove()
-        ax = figure.add_subplot(place, projection="3d", elev=16, azim=-125)
+        with rc_context({"grid.color": "#E1E4E7", "grid.linewidth": 0.5}):
+            ax = figure.add_subplot(place, projection="3d", **view)
         ax.set_box_aspect((1, 1, 0.9), zoom=0.95)
         ax.tick_params(labelsize="small", pad=1)
         for axis in ax.xaxis, ax.yaxis, ax.zaxis:
-            axis.set_pane_color("white")
-            axis.get_major_locator().set_params(nbins=4)
-            axis.set_major_formatter("{x:.10g}")
+            axis.set_pane_color("#F7F8F9")
+            axis.get_major_locator().set_params(nbins=5, steps=[1, 2, 5, 10])
+            axis.set_major_formatter(WholeNumbers())
             axis.label.set_size("small")
-            axis.labelpad = 0
         ax.zaxis.set_rotate_label(False)
         ax.zaxis.label.set_rotation(90)
-        ax.zaxis.labelpad = 7
-        ax.zaxis.set_tick_params(pad=5)
-        ax.grid(False)
     ax.computed_zorder = False
     return ax
+
+
+def make_room_for_labels(ax: Any) -> None:
+    """Move each axis's label clear of its ticks, and keep a margin for the labels.
+
+    Matplotlib does neither on 3-D axes.
+    """
+    for axis in ax.xaxis, ax.yaxis, ax.zaxis:
+        ticks = axis.get_major_formatter().format_ticks(axis.get_major_locator()())
+        width = max(map(len, ticks))
+        lines = axis.get_label_text().count("\n")
+        is_upright = axis is ax.zaxis
+        axis.set_tick_params(pad=width * (1.3 if is_upright else 0.6) - 1)
+        axis.labelpad = width * (3.4 if is_upright else 1.9) + 4 * lines - 3
+    for place, offset in [((0, 0.5), (-2 * ax.zaxis.labelpad, 0)), ((0.5, 0), (0, -8))]:
+        ax.annotate(" ", place, offset, xycoords="axes fraction", textcoords="offset points")
 
 
 def _faces(ax: Any, faces: list[Array], fill: Any, edge: str, width: float, name: str) -> None:
@@ -98,7 +120,7 @@ def draw_solid_mark(ax: Any, item: Mark, box: Array) -> None:
         _faces(ax, [item.points], to_rgba(colour, 0.6), colour, 3, "face")
     mark(ax, item.points, item.idea, item.label)
     if item.corner is not None:
-        feet = np.where(np.eye(3, dtype=bool), box[0], item.corner)
+        feet = np.where(np.eye(3, dtype=bool), box[int(item.is_payoff)], item.corner)
         edges = np.array([point for foot in feet for point in (item.corner, foot)])
         ax.plot(
             *edges.T,

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from ..drawing.style import row_of_axes
+from ..drawing.style import SafeLayout, row_of_axes
 
 Draw = Callable[..., object]
 
@@ -92,7 +92,7 @@ class Layered:
     def _lay_out(self) -> None:
         """Make room for the whole frame, and keep the pixels of the part that stays."""
         canvas: Any = self.figure.canvas
-        self.figure.set_layout_engine("constrained")
+        self.figure.set_layout_engine(SafeLayout())
         canvas.draw()
         self.figure.set_layout_engine("none")
         moving = [artist for ax in self._axes for artist in self._added(ax)]
@@ -107,7 +107,7 @@ class Layered:
             artist.set_visible(True)
         for ax, title in zip(self._axes, titles):
             ax.title.set_text(title)
-        self.figure.set_layout_engine("constrained")
+        self.figure.set_layout_engine(SafeLayout())
 
     def _paint(self) -> None:
         self.figure.canvas.restore_region(self._pixels)  # type: ignore[attr-defined]
@@ -125,7 +125,7 @@ def _view(ax: Any) -> dict[str, Any]:
 
 
 def _blank(size: tuple[float, float]) -> Figure:
-    figure = Figure(figsize=size, dpi=DPI, layout="constrained", facecolor="white")
+    figure = Figure(figsize=size, dpi=DPI, layout=SafeLayout(), facecolor="white")
     FigureCanvasAgg(figure)
     return figure
 

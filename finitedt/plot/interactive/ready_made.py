@@ -62,13 +62,15 @@ def explore_prior(problem: Problem, prior: PriorLike | None = None) -> Explorer:
         (scenes.roll if scenes.has_risk_set(problem) else scenes.solve)(axes, problem, weights)
 
     still = partial(scenes.before_rolling, problem) if scenes.has_risk_set(problem) else None
-    return explore(draw, background=still, panels=2, **sliders)
+    return explore(draw, background=still, panels=2, figsize=_size(problem), **sliders)
 
 
 def explore_loss(
     problem: Problem, prior: PriorLike | None = None, *, cells: LabelsLike | None = None
 ) -> Explorer:
     """Drag losses, and watch the risk set stretch and the Bayes rule for `prior` change.
+
+    In a problem of payoffs, the sliders hold payoffs.
 
     Parameters
     ----------
@@ -89,21 +91,25 @@ def explore_loss(
     problem.require_bounded("explore_loss")
     places = _cells(problem, cells)
     ranges = np.array([_loss_range(row if np.ptp(row) else loss) for row in loss])
+    words = problem.wording
     sliders: dict[str, Any] = {}
     for s, a in places:
-        low, high, step = ranges[s]
+        low, high = sorted(words.signed(ranges[s, :2]))
         label = f"{show(problem.actions[a])} if {show(problem.states[s])}"
-        sliders[f"loss_{s}_{a}"] = Slider(low, high, loss[s, a], step, literal(label))
+        slider = Slider(low, high, words.signed(loss[s, a]), ranges[s, 2], literal(label))
+        sliders[f"{words.say('loss', 'payoff')}_{s}_{a}"] = slider
     labels: dict[str, Any] = {"states": problem.states, "actions": problem.actions}
-    original = Problem(loss, problem.experiment, **labels)
+    original = _worded_as(problem, Problem(loss, problem.experiment, **labels))
 
     def draw(axes: list[Axes], **values: float) -> None:
         changed = loss.copy()
-        changed[tuple(np.transpose(places))] = list(values.values())
-        scenes.solve(axes, Problem.of(changed, original.experiment, problem.actions), weights)
+        changed[tuple(np.transpose(places))] = words.signed(np.array(list(values.values())))
+        scenes.solve(
+            axes, Problem.of(changed, original.experiment, problem.actions, words), weights
+        )
 
     still = _fixed_axes(original, ranges[:, :2])
-    return explore(draw, background=still, panels=2, **sliders)
+    return explore(draw, background=still, panels=2, figsize=_size(problem), **sliders)
 
 
 def explore_test(problem: Problem, prior: PriorLike | None = None) -> Explorer:
@@ -136,7 +142,18 @@ def explore_test(problem: Problem, prior: PriorLike | None = None) -> Explorer:
         scenes.solve(axes, _in_floats(problem, table), weights)
 
     quality = Slider(-1, 1, 0, 0.02, "useless … perfect")
-    return explore(draw, background=_fixed_axes(problem, loss), panels=2, quality=quality)
+    return explore(
+        draw,
+        background=_fixed_axes(problem, loss),
+        panels=2,
+        figsize=_size(problem),
+        quality=quality,
+    )
+
+
+def _size(problem: Problem) -> tuple[float, float]:
+    """The inches for two panels and the key under them."""
+    return (10.0, 6.2) if len(problem.states) == 3 else (9.2, 5.2)
 
 
 def _fixed_axes(problem: Problem, reach: Array) -> Draw | None:
@@ -174,7 +191,12 @@ def _in_floats(problem: Problem, likelihood: Array) -> Problem:
     revealed = [_Revealed(state) for state in problem.states]
     observations = [*problem.observations, *revealed][: likelihood.shape[1]]
     labels: dict[str, Any] = {"states": problem.states, "actions": problem.actions}
-    return Problem(floats(problem.loss), likelihood, observations=observations, **labels)
+    rounded = Problem(floats(problem.loss), likelihood, observations=observations, **labels)
+    return _worded_as(problem, rounded)
+
+
+def _worded_as(model: Problem, problem: Problem) -> Problem:
+    return Problem.of(problem.loss, problem.experiment, problem.actions, model.wording)
 
 
 class _Revealed:

@@ -9,11 +9,16 @@ from matplotlib.axes import Axes
 from ...model.arithmetic.numbers import Array, floats
 from ...model.continuous.problem import ContinuousProblem, model_of
 from ...model.continuous.risk import RiskFunction
+from ...model.report import LOSSES, Wording
 from ...model.rule import Rule
 from ...questions.minimax import minimax
 from ...results.solution import Solution
 from ...results.tests import ContinuousTest, MostPowerfulTest
-from ..drawing.style import COLOURS, PALETTE, legend, number, panels, state_axis, text
+from ..drawing.labels import criterion, name, number, quantity, text
+from ..drawing.legends import legend
+from ..drawing.maps import colour_bar, draw_over_states, has_map
+from ..drawing.style import COLOURS, MAX_MARKED, PALETTE, panels, series
+from ..drawing.ticks import state_axis
 
 _LINE, _MAP = 1501, 121
 """The states along each axis of a curve and of a map."""
@@ -27,27 +32,29 @@ def draw_risks(problem: ContinuousProblem, rules: Any, ax: Axes | None) -> Axes:
     named = _named(problem, minimax(problem) if rules is None else rules)
     model = model_of(problem)
     functions = {
-        name: model.risk_function(problem.rule(getattr(own, "rule", own)))
-        for name, own in named.items()
+        label: model.risk_function(problem.rule(getattr(own, "rule", own)))
+        for label, own in named.items()
     }
     if model.states.dimensions > 1 and len(functions) > 1:
         raise ValueError("a map over two coordinates shows one rule; draw each on axes of its own")
     solutions = [own for own in named.values() if isinstance(own, Solution)]
-    name, atoms = next(filter(None, map(_atoms, solutions)), ("", None))
-    ax = _drawn(functions, "regret" if problem.is_regret else "risk", atoms, name, ax)
+    prior_name, atoms = next(filter(None, map(_atoms, solutions)), ("", None))
+    words = problem.wording
+    ax = _drawn(functions, words, quantity(words), atoms, prior_name, ax)
     caps = {cap for own in solutions if (cap := own._cap()) is not None}
     for cap in () if ax.images else sorted(caps):
-        ax.axhline(cap, color=COLOURS["muted"], linestyle=":", label=f"cap {number(cap)}")
+        label = f"{words.say('cap', 'at least')} {number(words.signed(cap))}"
+        ax.axhline(words.signed(cap), color=COLOURS["muted"], linestyle=":", label=label)
         legend(ax)
     return ax
 
 
 def _atoms(solution: Solution) -> tuple[str, tuple[Array, Array]] | None:
     """The name, the states and the weights of a result's atoms, if it has any."""
-    name, weights = solution._weights()
+    label, weights = solution._weights()
     if weights is None or not weights.any() or isinstance(solution.states[0], str):
         return None
-    return name, (floats(solution.states), weights)
+    return label, (floats(solution.states), weights)
 
 
 def draw_power(test: MostPowerfulTest | ContinuousTest, *, ax: Axes | None = None) -> Axes:
@@ -60,11 +67,13 @@ def draw_power(test: MostPowerfulTest | ContinuousTest, *, ax: Axes | None = Non
     kind, level = "probability of rejecting", f"level {number(test.alpha)}"
     if isinstance(test, ContinuousTest):
         atoms = test.null_support, test.null_prior
-        ax = _drawn({"power": test._function}, kind, atoms, "least favourable null", ax)
+        ax = _drawn({"power": test._function}, LOSSES, kind, atoms, "least favourable null", ax)
+    elif has_map(test.states):
+        return draw_over_states(ax, test.states, floats(test.power_function), kind)
     else:
         ax = panels() if ax is None else ax
         places = state_axis(ax, test.states)
-        order, marker = np.argsort(places), "o" if len(places) <= 25 else ""
+        order, marker = np.argsort(places), "o" if len(places) <= MAX_MARKED else ""
         ax.plot(
             places[order],
             floats(test.power_function)[order],
@@ -84,29 +93,37 @@ def _named(problem: ContinuousProblem, rules: Any) -> dict[str, Any]:
         return callable(entry) or isinstance(entry, Rule | Solution | list | np.ndarray)
 
     if isinstance(rules, Mapping) and rules and all(map(is_rule, rules.values())):
-        return {text(name, 32): own for name, own in rules.items()}
+        return {name(key): own for key, own in rules.items()}
     members = rules if isinstance(rules, list | tuple) and rules and is_rule(rules[0]) else [rules]
-    names = [own.caption() if isinstance(own, Solution) else "rule" for own in members]
+    kinds = [
+        criterion(problem.wording, own.caption()) if isinstance(own, Solution) else "rule"
+        for own in members
+    ]
     return {
-        name if name != "rule" and names.count(name) == 1 else f"{name} {i}": own
-        for i, (name, own) in enumerate(zip(names, members), 1)
+        kind if kinds.count(kind) == 1 else f"{kind} {i}": own
+        for i, (kind, own) in enumerate(zip(kinds, members))
     }
 
 
 def _drawn(
-    functions: dict[str, RiskFunction], kind: str, atoms: Any, name: str, ax: Axes | None
+    functions: dict[str, RiskFunction],
+    words: Wording,
+    kind: str,
+    atoms: Any,
+    prior_name: str,
+    ax: Axes | None,
 ) -> Axes:
     first = next(iter(functions.values()))
     ends = first.likelihood.states.ends
     support, prior = cast(tuple[Any, Any], atoms or (None, None))
     if ends.shape[1] > 1:
-        values = _map(first)
+        values = words.signed(_map(first))
         ends = ends[:, :2]
         ax = panels(size=(5.8, 5.0)) if ax is None else ax
         image = ax.imshow(
             values, "Blues", origin="lower", extent=tuple(ends.T.ravel()), aspect="auto"
         )
-        ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=kind)
+        colour_bar(ax, image, kind)
         if support is not None:
             ax.scatter(
                 support[:, 0],
@@ -114,7 +131,7 @@ def _drawn(
                 s=10 + 90 * prior / prior.max(),
                 c=COLOURS["minimax"],
                 edgecolors="white",
-                label=name,
+                label=prior_name,
                 gid="atoms",
                 clip_on=False,
             )
@@ -126,15 +143,15 @@ def _drawn(
         states = curve_states(function)
         ax.plot(
             states,
-            function(states[:, None]),
-            color=PALETTE[i % 7],
+            words.signed(function(states[:, None])),
             linewidth=1.8,
-            label=label,
+            label=text(label),
             gid="risk",
+            **series(i),
         )
     ax.set(xlabel="state", ylabel=kind)
     # From 0, a risk that is flat looks flat.
-    low, high = min(ax.dataLim.y0, 0), ax.dataLim.y1
+    low, high = min(ax.dataLim.y0, 0), max(ax.dataLim.y1, 0)
     height = (high - low) or 1
     ax.set_ylim(low, high + height / 20)
     if support is not None:
@@ -143,7 +160,7 @@ def _drawn(
         tops = 0.75 * _ATOMS * prior / prior.max()
         look: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "color": COLOURS["ink"]}
         ax.vlines(support, 0, tops, linewidth=1, **look)
-        ax.plot(support, tops, "o", markersize=3.5, label=name, gid="atoms", **look)
+        ax.plot(support, tops, "o", markersize=3.5, label=prior_name, gid="atoms", **look)
         ax.axhline(low, color=COLOURS["muted"], linewidth=0.6)
     legend(ax)
     return ax

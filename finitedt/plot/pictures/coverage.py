@@ -13,7 +13,11 @@ from ...model.reading.cells import read_probability
 from ...results.coverage import Coverage
 from ...results.shortest_intervals import ShortestIntervals
 from ...typing import NumberLike
-from ..drawing.style import COLOURS, PALETTE, legend, number, panels, text
+from ..drawing import labels
+from ..drawing.labels import number, text
+from ..drawing.legends import legend
+from ..drawing.maps import colour_bar
+from ..drawing.style import COLOURS, panels, series
 from .continuous import curve_states
 
 _MAP = 401
@@ -66,7 +70,7 @@ def coverage(
 
     ax = panels() if ax is None else ax
     for i, (name, own) in enumerate(named.items()):
-        _curve(own, f"{name}: least {number(float(own.value))}", PALETTE[i % 7], ax)
+        _curve(own, text(f"{name}: least {number(own.value)}"), series(i), ax)
     ax.axhline(level, color=COLOURS["ink"], linestyle=":", label=f"nominal {number(level)}")
     is_listed = all(own._listed is not None for own in named.values())
     ax.set(xlabel="target" if is_listed else "state", ylabel="coverage")
@@ -76,9 +80,9 @@ def coverage(
 
 def _named(results: Any) -> dict[str, Coverage | ShortestIntervals]:
     if isinstance(results, Mapping):
-        pairs = [(text(name, 32), own) for name, own in results.items()]
+        pairs = [(labels.name(name), own) for name, own in results.items()]
     elif isinstance(results, list | tuple):
-        pairs = [(f"intervals {i}", own) for i, own in enumerate(results, 1)]
+        pairs = [(f"intervals {i}", own) for i, own in enumerate(results)]
     else:
         pairs = [("coverage", results)]
     strangers = [own for _, own in pairs if not isinstance(own, Coverage | ShortestIntervals)]
@@ -90,10 +94,11 @@ def _named(results: Any) -> dict[str, Coverage | ShortestIntervals]:
     return dict(pairs)
 
 
-def _curve(result: Coverage, label: str, colour: str, ax: Axes) -> None:
+def _curve(result: Coverage, label: str, look: dict[str, Any], ax: Axes) -> None:
+    colour = look["color"]
     if result._miss is not None:
         states = curve_states(result._miss)
-        ax.plot(states, result.coverage_function(states), color=colour, lw=1, label=label)
+        ax.plot(states, result.coverage_function(states), lw=1, label=label, **look)
         worst = result.state
     elif result._listed is not None:
         values, chances = result._listed[0], floats(result._listed[1])
@@ -121,7 +126,7 @@ def _map(result: Coverage, miss: RiskFunction, level: float, ax: Axes | None) ->
         extent=tuple(states.ends[:, :2].T.ravel()),
         aspect="auto",
     )
-    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label="coverage")
+    bar = colour_bar(ax, image, "coverage")
     bar.ax.set_yscale("linear")
     label = f"least {number(result.value)}; white is the nominal {number(level)}"
     look: dict[str, Any] = {"color": COLOURS["ink"], "markeredgecolor": "white", "clip_on": False}

@@ -7,7 +7,9 @@ from ...geometry import ratios
 from ...model.arithmetic.numbers import floats
 from ...model.reading.cells import read_probability
 from ...typing import Label, NumberLike, TableLike
-from ..drawing.style import COLOURS, legend, mark, number, panels, text
+from ..drawing.labels import number, phrases, text
+from ..drawing.legends import legend
+from ..drawing.style import COLOURS, axes_or_new, mark
 
 _MAX_MARKED = 40
 
@@ -47,7 +49,7 @@ def roc(
         curve = ratios.roc(experiment, null, alternative)
     level = None if alpha is None else read_probability(alpha, "alpha", curve.corners)
     corners = floats(curve.corners)
-    ax = panels(size=(6.8, 4.4)) if ax is None else ax
+    ax = axes_or_new(ax, (6.8, 4.4))
     # Swapping a test's two actions turns its point about the centre.
     ax.fill(
         *np.vstack([corners, 1 - corners]).T, color=COLOURS["set"], label="all tests", gid="set"
@@ -68,12 +70,13 @@ def roc(
         x, y = float(level), float(power)
         ax.plot([x, x, 0], [0, y, y], "--", color=COLOURS["rule"], linewidth=1)
         mark(ax, [x, y], "rule", f"level {number(level)}, power {number(power)}")
+    null_name, alternative_name = phrases([curve.null, curve.alternative])
     ax.set(
         xlim=(0, 1),
         ylim=(0, 1),
         aspect="equal",
-        xlabel=f"size: chance of rejecting in state {text(curve.null)}",
-        ylabel=f"power in state {text(curve.alternative)}",
+        xlabel=text(f"size: chance of rejecting in {null_name}", 46),
+        ylabel=text(f"power in {alternative_name}", 46),
     )
     legend(ax)
     return ax

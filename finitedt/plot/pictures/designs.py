@@ -11,7 +11,10 @@ from ...model.arithmetic.numbers import Array
 from ...model.labels import quote
 from ...results.design import Design
 from ...results.tests import ContinuousTest, MostPowerfulTest
-from ..drawing.style import COLOURS, PALETTE, legend, number, panels, text, tint
+from ..drawing import labels
+from ..drawing.labels import number, text
+from ..drawing.legends import legend
+from ..drawing.style import COLOURS, PALETTE, panels, series, tint
 from . import continuous
 
 _DECISIONS = {"accept": PALETTE[1], "reject": PALETTE[0]}
@@ -149,7 +152,7 @@ def power(
     named = _named(test, "power")
     ax = _curves(named, "reject", ax)
     first = next(iter(named.values()))
-    label = f"{number(first.alpha)} and {number(1 - first.beta)}"
+    label = f"level {number(first.alpha)}, power {number(1 - first.beta)}"
     for height in first.alpha, 1 - first.beta:
         ax.axhline(float(height), color=COLOURS["muted"], linestyle="--", linewidth=1, label=label)
         label = ""
@@ -167,7 +170,7 @@ def _named(designs: Any, name: str) -> dict[str, Design]:
         )
     if len({len(own.directions) for own in named.values()}) > 1:
         raise ValueError("there are tests of one arm and of two; draw each kind on its own axes")
-    return {text(key, 32): own for key, own in named.items()}
+    return {labels.name(key): own for key, own in named.items()}
 
 
 def _curves(named: dict[str, Design], figure: str, ax: Axes | None) -> Axes:
@@ -177,7 +180,7 @@ def _curves(named: dict[str, Design], figure: str, ax: Axes | None) -> Axes:
     for i, (name, design) in enumerate(named.items()):
         own: Array = line[line[:, -1] <= design._trial.patient.box.ends[1, -1]]
         heights = design._trial.figure(figure, own)
-        ax.plot(own[:, -1], heights, color=PALETTE[i % 7], linewidth=1.8, label=name, gid=figure)
+        ax.plot(own[:, -1], heights, linewidth=1.8, label=text(name), gid=figure, **series(i))
     for name, rate in zip(["null", "alternative"], marks):
         ax.axvline(rate, color=COLOURS["muted"], linestyle=":", linewidth=1)
         side = "right" if rate == min(marks) else "left"

@@ -10,7 +10,9 @@ from ...model.arithmetic.numbers import Array, floats
 from ...model.problem import Problem
 from ...model.reading.cells import read_probability
 from ...typing import NumberLike, PriorLike, RuleLike
-from ..drawing.style import COLOURS, legend, number, panels, tint
+from ..drawing.labels import number
+from ..drawing.legends import legend
+from ..drawing.style import COLOURS, panels, tint
 
 _MAX_STEMS = 60
 _BINS = 50
@@ -51,33 +53,37 @@ def loss_distribution(
         raise ValueError("expected a problem, a rule and a prior, or a LossDistribution alone")
     else:
         law = distribution.loss_distribution(problem, rule, prior)
+    words = law._wording
     lines = [("mean", law.mean, "bayes", "--")]
     if quantile is not None:
         level = read_probability(quantile, "quantile", law.values)
-        lines.append((f"{number(level)} quantile", law.quantile(level), "minimax", ":"))
-    values, chances = floats(law.values), floats(law.probabilities)
+        # A quantile of the loss is the opposite one of the payoff.
+        share = 1 - level if words.is_payoff else level
+        lines.append((f"{number(share)} quantile", law.quantile(level), "minimax", ":"))
+    values, chances = words.signed(floats(law.values)), floats(law.probabilities)
     finite = np.isfinite(values)
     ax = panels() if ax is None else ax
     _draw_chances(ax, values[finite], chances[finite])
     for name, value, idea, style in lines:
-        label = f"{name} {number(value)}"
+        label = f"{name} {number(words.signed(value))}"
         look: dict[str, Any] = {"color": COLOURS[idea], "linestyle": style, "label": label}
         if value < np.inf:
-            ax.axvline(float(value), gid=name.split()[-1], zorder=3, **look)
+            ax.axvline(float(words.signed(value)), gid=name.split()[-1], zorder=3, **look)
         else:
             ax.plot([], [], **look)
     if not finite.all():
+        endless = words.say("infinite", "minus infinity")
         ax.plot(
-            [1],
+            [0 if words.is_payoff else 1],
             chances[-1:],
-            ">",
+            words.say(">", "<"),
             color=COLOURS["frontier"],
             clip_on=False,
             gid="infinite",
             transform=ax.get_yaxis_transform(),
-            label=f"infinite, probability {number(law.probabilities[-1])}",
+            label=f"{endless}, probability {number(law.probabilities[-1])}",
         )
-    ax.set(xlabel="loss", ylim=(0, max(ax.get_ylim()[1], 1.05 * chances.max())))
+    ax.set(xlabel=words.loss, ylim=(0, max(ax.get_ylim()[1], 1.05 * chances.max())))
     legend(ax)
     return ax
 

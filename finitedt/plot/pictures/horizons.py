@@ -12,7 +12,9 @@ from ...model.report import counted
 from ...model.sequential.problem import SequentialProblem
 from ...typing import LabelsLike
 from ..drawing import shapes
-from ..drawing.style import legend, panels, text, tint
+from ..drawing.legends import legend
+from ..drawing.style import panels, series, tint
+from .risk_sets import label_states
 
 _MOST_HORIZONS = 6
 
@@ -35,7 +37,7 @@ def risk_set_by_horizon(
     horizons : sequence of int, optional
         Each is one of the problem's looks. By default up to six, from the first to the last.
     states : sequence of two states, optional
-        By default the first and the last.
+        By default the first and the last. With more states, the picture is a projection.
     ax : matplotlib Axes, optional
         By default, those of a new figure.
 
@@ -52,23 +54,26 @@ def risk_set_by_horizon(
     chosen = _read_horizons(horizons, problem.looks)
     ax = panels() if ax is None else ax
     colours = colormaps["viridis"](np.linspace(0.8, 0.05, len(chosen)))
+    signed = problem.wording.signed
     boundaries = []
     for order, (horizon, colour) in enumerate(zip(chosen, colours)):
         seen = shapes.stand_in(problem._rounded(horizon), *rows)
-        boundaries.append(shapes.lower_boundary(seen))
+        boundaries.append(signed(shapes.lower_boundary(seen)))
         shade = tint(colour, 0.16)
-        ax.fill(*shapes.outline(seen).T, color=shade, zorder=1 - order / len(chosen), gid="set")
+        outline = signed(shapes.outline(seen))
+        ax.fill(*outline.T, color=shade, zorder=1 - order / len(chosen), gid="set")
         ax.plot(
             *boundaries[-1].T,
             color=colour,
             linewidth=2,
+            linestyle=series(len(chosen) - 1 - order)["linestyle"],
             marker="o" if len(boundaries[-1]) == 1 else "",
             label=f"at most {counted(horizon, 'draw')}",
             gid="frontier",
         )
     box = shapes.frame(np.concatenate(boundaries))
-    first, second = (f"risk in state {text(problem.states[row], 28)}" for row in rows)
-    ax.set(xlim=box[:, 0], ylim=box[:, 1], xlabel=first, ylabel=second)
+    ax.set(xlim=box[:, 0], ylim=box[:, 1])
+    label_states(ax, problem, rows)
     legend(ax)
     return ax
 

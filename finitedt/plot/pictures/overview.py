@@ -11,10 +11,13 @@ from ...model.problem import Problem, require_problem
 from ...questions.bayes import bayes
 from ...typing import PriorLike
 from ..drawing import shapes
-from ..drawing.style import row_of_axes
+from ..drawing.labels import criterion
+from ..drawing.legends import make_elastic
+from ..drawing.style import SafeLayout, row_of_axes
 from .priors import bayes_envelope, prior_regions
+from .risk_functions import risk_functions
 from .risk_sets import risk_set
-from .rules import risk_functions, rule
+from .rules import rule
 
 
 def save_overview(
@@ -36,10 +39,11 @@ def save_overview(
         A probability for each state.
     """
     require_problem(problem, "save_overview")
-    figure, path = Figure(figsize=(10, 5.6), dpi=150, layout="constrained"), Path(path)
+    figure, path = Figure(figsize=(10, 5.6), dpi=150, layout=SafeLayout()), Path(path)
     formats, suffix = figure.canvas.get_supported_filetypes(), path.suffix[1:].lower()
     if suffix not in formats:
         raise ValueError(f"path {str(path)!r} must end in a picture format, such as .png or .pdf")
+    make_elastic(figure)
     _draw_overview(row_of_axes(figure, 2), problem, prior)
     # A failure while rendering must not cost the file that is there.
     picture = io.BytesIO()
@@ -59,7 +63,7 @@ def _draw_overview(axes: Any, problem: Problem, prior: Any) -> None:
     else:
         rules = {}
         if prior is None or not len(problem.ruinous_observations()):
-            rules["minimax rule"] = shapes.solved_minimax(problem).rule
+            rules[f"{criterion(problem.wording)} rule"] = shapes.solved_minimax(problem).rule
         if prior is not None:
             rules["Bayes rule"] = bayes(problem, prior).rule
         risk_functions(problem, rules, ax=left)

@@ -1,6 +1,8 @@
 """Pictures over the set of priors."""
 
+from dataclasses import dataclass
 from itertools import pairwise
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -13,28 +15,46 @@ from matplotlib.ticker import MaxNLocator
 from ...model.arithmetic.numbers import Array, floats
 from ...model.labels import listing
 from ...model.problem import Problem, require_problem
+from ...model.report import Wording
+from ...model.rule import Rule
 from ...questions.bayes import bayes
+from ...questions.frontier import frontier
 from ...results.minimax import Minimax
 from ...typing import LabelsLike, PriorLike
 from ..drawing import shapes
+from ..drawing.callouts import Callouts
+from ..drawing.labels import named_prior, number, phrases, text
+from ..drawing.legends import legend
 from ..drawing.marks import lies_on, read_minimax
-from ..drawing.style import (
-    COLOURS,
-    PALETTE,
-    legend,
-    mark,
-    number,
-    numbers,
-    panels,
-    rule_name,
-    text,
-    tint,
-)
+from ..drawing.numbering import MAX_NAMED, numbered, write_key
+from ..drawing.style import COLOURS, PALETTE, axes_or_new, mark, row_size, tint
+from ..drawing.ticks import WholeNumbers
+from ..drawing.triangle import CORNERS, draw_triangle
 
-_MAX_NAMED = 12
-_TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
-_TINTS = [tint(colour, strength) for strength in (0.45, 0.2) for colour in PALETTE[:6]]
+_TINTS = [tint(colour, strength) for strength in (0.42, 0.2) for colour in PALETTE[:6]]
 _HEIGHTS = ListedColormap(colormaps["Blues"](np.linspace(0.03, 0.7, 64)))
+_BORDER = "#5A636B"
+_TRIANGLE_SIZE = (7.2, 4.8)
+_BAR_SIZE = (6.8, 2.4)
+
+_MAX_BORDERS = 150
+"""With more regions on the interval, their borders would hide them."""
+
+
+@dataclass(frozen=True)
+class _View:
+    """A problem on the states that are drawn."""
+
+    problem: Problem
+    rows: list[int]
+    seen: Problem
+    prior: Array | None
+    points: list[tuple[str, str, Array]]
+    """The idea, the name and the weights of each prior to mark."""
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.rows) == len(self.problem.states)
 
 
 def bayes_envelope(
@@ -42,6 +62,7 @@ def bayes_envelope(
     *,
     prior: PriorLike | None = None,
     states: LabelsLike | None = None,
+    numbers: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """The least Bayes risk as a function of the prior, with its top: the least favourable prior.
@@ -56,7 +77,10 @@ def bayes_envelope(
     prior : sequence, mapping, Series or "uniform", optional
         A prior to mark.
     states : sequence of up to three states, optional
-        With more than three states in the problem, the default is the first and the last.
+        Keeps to the priors on these. With more than three states in the problem, the default is
+        the first and the last.
+    numbers : bool
+        Whether to number each Bayes rule as in `fdt.frontier`, and to name it in the legend.
     ax : matplotlib Axes, optional
         By default, those of a new figure.
 
@@ -64,17 +88,20 @@ def bayes_envelope(
     -------
     matplotlib Axes
     """
-    seen, weights, points = _view("bayes_envelope", problem, prior, True, states)
-    ax = panels() if ax is None else ax
-    if len(seen.states) == 3:
-        _draw_heights(ax, seen)
-        _draw_triangle(ax, seen)
+    view = _view("bayes_envelope", problem, prior, True, states)
+    words = problem.wording
+    ax = axes_or_new(ax, _TRIANGLE_SIZE if len(view.rows) == 3 else row_size(1))
+    if len(view.rows) == 3:
+        _draw_heights(ax, view.seen)
     else:
-        _draw_envelope(ax, seen, weights)
-    for idea, name, at in points:
-        value = bayes(seen, at).value
-        label = f"{name}: risk {number(value)}\nat {numbers(at)}"
+        _draw_envelope(ax, view.seen, view.prior)
+    for idea, name, at in view.points:
+        value = words.signed(bayes(view.seen, at).value)
+        label = f"{named_prior(name, at)}\n{words.bayes_risk} {number(value)}"
         mark(ax, place(at, float(value)), idea, label)
+    if numbers and len(view.rows) == 2:
+        _number_envelope(ax, view)
+    _label_priors(ax, view)
     legend(ax)
     return ax
 
@@ -85,12 +112,12 @@ def prior_regions(
     prior: PriorLike | None = None,
     minimax: bool | Minimax = False,
     states: LabelsLike | None = None,
+    numbers: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """The triangle of priors on three states, or the interval on two, cut by Bayes rule.
 
-    A few regions are named by their rules' actions. Where three states give too many to see, the
-    least Bayes risk is drawn in their place.
+    Where three states give more than 500 regions, the least Bayes risk is drawn in their place.
 
     Parameters
     ----------
@@ -101,7 +128,10 @@ def prior_regions(
     minimax : bool or Minimax
         Whether to mark a least favourable prior, or the result whose prior it should be.
     states : sequence of up to three states, optional
-        With more than three states in the problem, the default is the first and the last.
+        Keeps to the priors on these. With more than three states in the problem, the default is
+        the first and the last.
+    numbers : bool
+        Whether to number each Bayes rule as in `fdt.frontier`, and to name it in the legend.
     ax : matplotlib Axes, optional
         By default, those of a new figure.
 
@@ -109,29 +139,25 @@ def prior_regions(
     -------
     matplotlib Axes
     """
-    seen, _, points = _view("prior_regions", problem, prior, minimax, states)
-    ax = panels() if ax is None else ax
-    if len(seen.states) == 3 and shapes.is_intricate(seen):
-        _draw_heights(ax, seen)
-        ax.set_title("too many regions to draw", fontsize="medium")
+    view = _view("prior_regions", problem, prior, minimax, states)
+    is_triangle = len(view.rows) == 3
+    ax = axes_or_new(ax, _TRIANGLE_SIZE if is_triangle else _BAR_SIZE)
+    for idea, name, at in view.points:
+        mark(ax, place(at, 0.25), idea, named_prior(name, at))
+    if is_triangle and shapes.regions(view.seen) is None:
+        _draw_heights(ax, view.seen)
+        ax.plot([], [], linestyle="none", label=f"over {shapes.MAX_REGIONS} regions, not drawn")
     else:
-        _draw_regions(ax, seen, [place(at, 0.25) for _, _, at in points])
-    if len(seen.states) == 3:
-        _draw_triangle(ax, seen)
-    else:
-        _label_interval(ax, seen)
+        _draw_regions(ax, view, numbers)
+    if not is_triangle:
         ax.set(ylim=(0, 1), yticks=[], box_aspect=0.25)
         ax.spines["left"].set_visible(False)
-    for idea, name, at in points:
-        mark(ax, place(at, 0.25), idea, f"{name} {numbers(at)}")
+    _label_priors(ax, view)
     legend(ax)
     return ax
 
 
-def _view(
-    caller: str, problem: Problem, prior: Any, minimax: Any, states: Any
-) -> tuple[Problem, Array | None, list[tuple[str, str, Array]]]:
-    """On the states that are drawn: the problem, the prior, and the priors to mark."""
+def _view(caller: str, problem: Problem, prior: Any, minimax: Any, states: Any) -> _View:
     require_problem(problem, caller)
     rows = shapes.chosen_states(problem, states)
     seen = shapes.projected(problem, rows)
@@ -152,106 +178,171 @@ def _view(
         if best.prior is None:
             raise ValueError("minimax is a result among deterministic rules, which has no prior")
         worst = drawn(best.prior, "the prior of minimax") if is_result else best.prior
-        points.insert(0, ("minimax", "least favourable", worst))
-    return seen, weights, points
+        among = "" if is_result or len(rows) == len(problem.states) else " of these"
+        points.insert(0, ("minimax", f"least favourable{among or ' prior'}", worst))
+    return _View(problem, rows, seen, weights, points)
 
 
 def place(prior: Array, height: float) -> Array:
     """Where a prior is drawn: in the triangle, or at some height over the interval."""
-    return floats(prior) @ _TRIANGLE if len(prior) == 3 else np.array([float(prior[-1]), height])
+    return floats(prior) @ CORNERS if len(prior) == 3 else np.array([float(prior[-1]), height])
+
+
+def envelope_name(words: Wording) -> str:
+    """What the envelope is the graph of."""
+    return f"{words.say('least', 'greatest')} {words.bayes_risk}"
+
+
+def _label_priors(ax: Axes, view: _View) -> None:
+    states = view.seen.states
+    if not view.is_whole:
+        title = f"Priors on {len(states)} of the {len(view.problem.states)} states"
+        ax.set_title(title, fontsize="medium")
+    if len(states) == 3:
+        draw_triangle(ax, states)
+        return
+    first, *_, last = phrases(states) * 2
+    rest = "" if view.is_whole or len(states) == 1 else f", with the rest on {first}"
+    ax.set(xlim=(0, 1), xlabel=text(f"prior probability of {last}{rest}", 48, 4))
+    if len(states) == 1:
+        ax.set(xlim=(0.9, 1.1), xticks=[1])
 
 
 def _draw_envelope(ax: Axes, problem: Problem, prior: Array | None) -> None:
+    words = problem.wording
     single = len(problem.states) == 1
-    lower = shapes.lower_boundary(problem)[:, [0, -1]]
-    corners = np.array([[1, lower[0, 0]]]) if single else shapes.envelope(problem)
+    if single:
+        weights, values = np.ones(1), shapes.lower_boundary(problem)[:1, 0]
+    else:
+        weights, values = shapes.envelope(problem).corners.T
     risks, name = shapes.few_rules(problem)[1][:, [0, -1]], "deterministic rules"
     if not len(risks):
         even = np.linspace([0.96, 0.04], [0.04, 0.96], 12)[:, : len(problem.states)]
         risks, name = shapes.supports(problem, even)[:, [0, -1]], "some Bayes rules"
-    low, high = corners[:, 1].min(), corners[:, 1].max()
+    low, high = values.min(), values.max()
     top = min(risks.max(), high + 0.8 * (high - low)) if high > low else risks.max()
-    limits = shapes.frame(np.array([[low], [high], [top]]))[:, 0]
+    limits = words.signed(shapes.frame(np.array([[low], [high], [top]]))[:, 0])
     left, right = (0.98, 1.02) if single else (0, 1)
-    lines = [[(left, first), (right, second)] for first, second in risks]
+    lines = [[(left, first), (right, second)] for first, second in words.signed(risks)]
     ax.add_collection(
         LineCollection(lines, colors=COLOURS["muted"], linewidths=0.7, label=name, gid="rules")
     )
-    ax.fill_between(
-        corners[:, 0], corners[:, 1], limits[0], color=COLOURS["set"], linewidth=0, zorder=0
-    )
-    ax.plot(
-        *corners.T, color=COLOURS["frontier"], linewidth=3, label="least Bayes risk", gid="envelope"
-    )
+    heights = words.signed(values)
+    ax.fill_between(weights, heights, limits[0], color=COLOURS["set"], linewidth=0, zorder=0)
+    look: dict[str, Any] = {"color": COLOURS["frontier"], "linewidth": 3, "gid": "envelope"}
+    ax.plot(weights, heights, label=envelope_name(words), **look)
     if prior is not None:
-        tangent = floats(bayes(problem, prior).risk)[[0, -1]]
+        tangent = words.signed(floats(bayes(problem, prior).risk)[[0, -1]])
         ax.plot([left, right], tangent, color=COLOURS["bayes"], linewidth=1.4, gid="tangent")
-    ax.set(ylim=limits, ylabel="Bayes risk")
-    _label_interval(ax, problem)
+    ax.set(ylim=np.sort(limits), ylabel=words.bayes_risk)
 
 
-def _label_interval(ax: Axes, problem: Problem) -> None:
-    ax.set(xlim=(0, 1), xlabel=f"prior probability of state {text(problem.states[-1])}")
-    if len(problem.states) == 1:
-        ax.set(xlim=(0.9, 1.1), xticks=[1])
+def _number_envelope(ax: Axes, view: _View) -> None:
+    """A number beside each straight piece, and a stroke at each bend."""
+    envelope = shapes.envelope(view.seen)
+    tags, rules = _tags(view)
+    corners = envelope.corners * [1, view.problem.wording.signed(1)]
+    middles = (corners[:-1] + corners[1:]) / 2
+    is_tagged = envelope.vertices >= 0
+    if not rules:
+        is_tagged &= np.diff(corners[:, 0]) > 0.04
+    if not tags or not is_tagged.any():
+        return
+    bends = corners[1:-1] if len(corners) <= 40 else corners[:0]
+    ax.plot(*bends.T, "|", color=COLOURS["ink"], markersize=7, zorder=3)
+    # Far under the envelope, so that each label prefers the shaded side.
+    depth = view.problem.wording.signed(10 * np.ptp(ax.get_ylim()))
+    shown = [tags[vertex] for vertex in envelope.vertices[is_tagged]]
+    away = middles.mean(axis=0) + np.array([0, depth])
+    Callouts(ax, middles[is_tagged], shown, away=away, optional=not rules)
+    if not write_key(ax, _in_order(tags), _in_order(tags, rules), [{"ls": "none"}] * len(rules)):
+        ax.plot([], [], linestyle="none", label=_without_key(view, len(tags)))
+
+
+def _tags(view: _View) -> tuple[list[str], list[Rule]]:
+    """What each admissible vertex of the drawn problem is called, and its rule if they are few.
+
+    On only some of the states the vertices are not the frontier's, so they get letters.
+    """
+    vertices: Any = numbered(view.seen)
+    count = len(vertices.risks)
+    if not view.is_whole:
+        return list(ascii_lowercase[:count]) if vertices.rules else [], vertices.rules
+    if view.seen is view.problem:
+        return [str(vertex) for vertex in range(count)], vertices.rules
+    # The states are in another order, and so are the vertices.
+    own = {rule: str(i) for i, rule in enumerate(frontier(view.problem).vertex_rules)}
+    return [own.get(rule, "") for rule in frontier(view.seen).vertex_rules], vertices.rules
+
+
+def _in_order(tags: list[str], items: list[Any] | None = None) -> list[Any]:
+    """The items, by default the tags themselves, in the order of their tags."""
+    pairs = sorted(zip(tags, tags if items is None else items), key=lambda p: (len(p[0]), p[0]))
+    return [item for _, item in pairs]
+
+
+def _without_key(view: _View, count: int) -> str:
+    return f"Bayes rules 0 to {count - 1}" if view.is_whole and count > 1 else "Bayes rules"
 
 
 def _draw_heights(ax: Axes, problem: Problem) -> None:
-    priors, values = shapes.bayes_surface(problem)
+    priors, risks = shapes.bayes_surface(problem)
+    values = problem.wording.signed(risks)
     low, high = shapes.frame(values[:, None], margin=0)[:, 0]
     levels = np.array(MaxNLocator(10).tick_values(low, high))
     # A plateau at exactly the last level would be left unpainted.
     inside = np.clip(values, *(levels[[0, -1]] + np.diff(levels)[0] * np.array([1e-3, -1e-3])))
-    across, up = (priors @ _TRIANGLE).T
+    across, up = (priors @ CORNERS).T
     bands = ax.tricontourf(across, up, inside, levels, cmap=_HEIGHTS)
-    bar = ax.inset_axes((0.13, 0.5, 0.025, 0.42))
-    ax.figure.colorbar(bands, cax=bar, ticklocation="left")
+    bar = ax.inset_axes((0.02, 0.7, 0.025, 0.22))
+    ax.figure.colorbar(bands, cax=bar, format=WholeNumbers())
     bar.locator_params(nbins=4)
     bar.tick_params(labelsize="small")
-    bar.set_title("least Bayes risk", fontsize="small", pad=14)
+    bar.set_title(envelope_name(problem.wording), fontsize="small", loc="left", pad=8)
 
 
-def _draw_regions(ax: Axes, problem: Problem, marked: list[Array]) -> None:
-    if len(problem.states) == 2 and len(shapes.lower_boundary(problem)) > _MAX_NAMED:
-        cuts = shapes.envelope(problem)[:, 0]
-        _draw_unnamed(ax, [_bar(*ends) for ends in pairwise(cuts)], width=0)
-        return
-    found = shapes.regions(problem)
-    cells = [_cell(corners) for _, corners in found]
-    names = [rule_name(rule, "") for rule, _ in found[:_MAX_NAMED]]
-    if len(found) > _MAX_NAMED or not all(names):
-        _draw_unnamed(ax, cells, width=0.8)
-        return
-    for i, (name, cell) in enumerate(zip(names, cells)):
-        ax.fill(
-            *cell.T,
-            facecolor=_TINTS[i % len(_TINTS)],
-            edgecolor="white",
-            linewidth=1.2,
-            label=f"{i}: {name}",
-            gid="region",
-        )
-        if _has_room(cell):
-            x, y = _clear_spot(cell, marked)
-            ax.text(x, y, str(i), ha="center", va="center", fontsize="small")
-
-
-def _draw_unnamed(ax: Axes, cells: list[Array], width: float) -> None:
+def _draw_regions(ax: Axes, view: _View, with_numbers: bool) -> None:
+    tags, rules = _tags(view)
+    if len(view.rows) == 2 and not rules:
+        envelope = shapes.envelope(view.seen)
+        cells = [_bar(*ends) for ends in pairwise(envelope.corners[:, 0])]
+        vertices = envelope.vertices
+    else:
+        cells = [_cell(corners) for corners in shapes.regions(view.seen) or []]
+        vertices = np.arange(len(cells))
+    width = 0.6 if rules else 0.3 * (len(view.rows) == 3 or len(cells) <= _MAX_BORDERS)
     ax.add_collection(
         PolyCollection(
-            cells,
-            facecolors=_TINTS,
-            edgecolors="white",
-            linewidths=width,
-            gid="regions",
-            label="one Bayes rule in each region",
+            cells, facecolors=_TINTS, edgecolors=_BORDER, linewidths=width, gid="regions"
         )
     )
+    looks = [_swatch(colour) for colour in _TINTS[: len(rules)]]
+    tagged = [(cell, tags[i]) for cell, i in zip(cells, vertices) if i >= 0] if tags else []
+    if not with_numbers or not tagged:
+        ax.plot([], [], label="one Bayes rule in each region", **_swatch(_TINTS[0]))
+        return
+    _number_cells(ax, view, tagged, optional=not rules)
+    if not write_key(ax, _in_order(tags), _in_order(tags, rules), _in_order(tags, looks)):
+        ax.plot([], [], label=_without_key(view, len(tags)), **_swatch(_TINTS[0]))
+
+
+def _number_cells(ax: Axes, view: _View, tagged: list[tuple[Array, str]], optional: bool) -> None:
+    """A number in each cell. Where there are many, only the largest can have room for theirs."""
+    largest = sorted(tagged, key=lambda pair: -np.ptp(pair[0], axis=0).min())[: 5 * MAX_NAMED]
+    marked = [place(at, 0.25) for _, _, at in view.points]
+    cells, tags = zip(*largest)
+    spots = np.array([_clear_spot(cell, marked) for cell in cells])
+    centre = CORNERS.mean(axis=0) if len(view.rows) == 3 else np.array([0.5, -9])
+    Callouts(ax, spots, tags, away=centre, cells=cells, optional=optional)
+
+
+def _swatch(colour: Any) -> dict[str, Any]:
+    return {"ls": "none", "marker": "s", "ms": 9, "mfc": colour, "mec": _BORDER, "mew": 0.6}
 
 
 def _cell(corners: Array) -> Array:
     if corners.shape[1] == 3:
-        return floats(corners @ _TRIANGLE)
+        return floats(corners @ CORNERS)
     return _bar(*corners[[0, -1], 1]) if corners.shape[1] == 2 else _bar(0.98, 1.02)
 
 
@@ -259,23 +350,8 @@ def _bar(low: float, high: float) -> Array:
     return np.array([[low, 0], [high, 0], [high, 1], [low, 1]])
 
 
-def _has_room(cell: Array) -> bool:
-    """Whether a digit at the centre of a convex cell is clear of its sides."""
-    (x, y), (dx, dy) = (cell - cell.mean(axis=0)).T, (np.roll(cell, -1, axis=0) - cell).T
-    return bool((abs(x * dy - y * dx) > 0.016 * np.hypot(dx, dy)).all())
-
-
 def _clear_spot(cell: Array, marked: list[Array]) -> Array:
     """The centre of a cell or, if a marker is there, a spot on the way to a corner."""
     centre = cell.mean(axis=0)
     spots = [centre, *(0.6 * centre + 0.4 * cell)]
     return floats(max(spots, key=lambda at: min([0.06, *(np.hypot(*(at - m)) for m in marked)])))
-
-
-def _draw_triangle(ax: Axes, problem: Problem) -> None:
-    ax.fill(*_TRIANGLE.T, fill=False, edgecolor=COLOURS["ink"], linewidth=1)
-    places = [((-6, -7), "left", "top"), ((6, -7), "right", "top"), ((0, 7), "center", "bottom")]
-    for state, corner, (offset, across, up) in zip(problem.states, _TRIANGLE, places):
-        ax.annotate(text(state, 16), corner, offset, textcoords="offset points", ha=across, va=up)
-    ax.set(xlim=(-0.05, 1.05), ylim=(-0.08, 0.95), aspect="equal")
-    ax.set_axis_off()

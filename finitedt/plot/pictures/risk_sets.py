@@ -14,9 +14,15 @@ from ...model.sequential.problem import SequentialProblem
 from ...results.minimax import Minimax
 from ...typing import LabelsLike, PriorLike, RuleLike
 from ..drawing import shapes
-from ..drawing.marks import Mark, marks
-from ..drawing.solids import draw_solid
-from ..drawing.style import COLOURS, legend, mark, panels, text
+from ..drawing.labels import phrases, quantity, text
+from ..drawing.legends import legend
+from ..drawing.marks import Drawn, Mark, marks
+from ..drawing.numbering import key_to_vertices, number_vertices, numbered, worst_corner
+from ..drawing.solids import draw_solid, make_room_for_labels
+from ..drawing.style import COLOURS, axes_or_new, mark, row_size
+from .profiles import draw_profiles
+
+_SOLID_SIZE = (7.4, 4.9)
 
 
 def risk_set(
@@ -26,11 +32,14 @@ def risk_set(
     minimax: bool | Minimax | None = None,
     rule: RuleLike | None = None,
     states: LabelsLike | None = None,
+    numbers: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """The risk set, its admissible frontier and, when they are few, the deterministic rules.
 
-    Three states are drawn in 3-D, on axes that take the place of empty flat ones.
+    Three states are drawn in 3-D, on axes that take the place of empty flat ones. With more,
+    each risk vector is a line across the states. Vertices have their numbers in `fdt.risk_set`
+    and `fdt.frontier`. A problem of payoffs is drawn in payoffs.
 
     Parameters
     ----------
@@ -43,7 +52,9 @@ def risk_set(
     rule : Rule, sequence, mapping or function, optional
         Adds the quadrant that would dominate it. For a problem in stages, a policy in any form.
     states : sequence of up to three states, optional
-        With more than three states in the problem, the default is the first and the last.
+        Draws the projection on these. Its lower boundary need not be admissible.
+    numbers : bool
+        Whether to number the vertices, and to say in the legend which rule each is.
     ax : matplotlib Axes, optional
         By default, those of a new figure.
 
@@ -51,42 +62,83 @@ def risk_set(
     -------
     matplotlib Axes
     """
-    if isinstance(problem, SequentialProblem):
-        rows = shapes.chosen_states(problem.problem, states)
-        seen = shapes.stand_in(problem, *rows)
-    else:
+    if not isinstance(problem, SequentialProblem):
         require_problem(problem, "risk_set")
-        rows = shapes.chosen_states(problem, states)
         problem.require_bounded("risk_set")
-        seen = shapes.projected(problem, rows)
+    count = len(problem.states)
+    rows = list(range(count)) if states is None else shapes.chosen_states(problem, states)
     shown = marks(problem, rows, prior, minimax, rule)
-    lower = "admissible" if len(rows) == len(problem.states) else "best in these states"
-    ax = panels() if ax is None else ax
-    if len(rows) == 3:
-        ax = draw_solid(ax, seen, shown, lower)
-    elif len(rows) == 2:
-        _draw_polygon(ax, seen, shown, lower)
+    if len(rows) > 3:
+        ax = axes_or_new(ax, row_size(1))
+        draw_profiles(ax, problem, shown, numbers)
     else:
-        _draw_interval(ax, seen, shown, lower)
-    for axis, state in zip("xyz", seen.states):
-        ax.set(**{f"{axis}label": f"risk in state {text(state, 14 if len(rows) == 3 else 28)}"})
+        ax = _draw_set(ax, problem, rows, shown)
+        if numbers and len(rows) == count:
+            _number(ax, problem, rows)
     legend(ax)
     return ax
 
 
-def _draw_polygon(ax: Axes, problem: Problem, shown: list[Mark], lower: str) -> None:
-    outline = shapes.outline(problem)
+def _draw_set(ax: Axes | None, problem: Drawn, rows: list[int], shown: list[Mark]) -> Axes:
+    if isinstance(problem, SequentialProblem):
+        seen = shapes.stand_in(problem, *rows)
+    else:
+        seen = shapes.projected(problem, rows)
+    whole, lower = f"{problem.wording.risk} set", "admissible"
+    ax = axes_or_new(ax, _SOLID_SIZE if len(rows) == 3 else row_size(1))
+    if len(rows) < len(problem.states):
+        whole, lower = f"projected {whole}", "best in these states"
+    if len(rows) == 3:
+        ax = draw_solid(ax, seen, shown, whole, lower)
+    elif len(rows) == 2:
+        _draw_polygon(ax, seen, shown, whole, lower)
+    else:
+        _draw_interval(ax, seen, shown, whole, lower)
+    label_states(ax, problem, rows)
+    if len(rows) == 3:
+        make_room_for_labels(ax)
+    return ax
+
+
+def label_states(ax: Axes, problem: Drawn, rows: list[int]) -> None:
+    """Name an axis after each state, and say so if they are only some of the states."""
+    for axis, state in zip("xyz", phrases([problem.states[row] for row in rows])):
+        words = f"{quantity(problem.wording)} in {state}"
+        ax.set(**{f"{axis}label": text(words, 36 if len(rows) == 3 else 42)})
+    if len(rows) < len(problem.states):
+        title = f"Projection on {len(rows)} of the {len(problem.states)} states"
+        ax.set_title(title, fontsize="medium")
+
+
+def _number(ax: Axes, problem: Drawn, rows: list[int]) -> None:
+    vertices = numbered(problem, True)
+    if vertices is None:
+        return
+    places = problem.wording.signed(vertices.risks[:, rows])
+    away = places.mean(axis=0)
+    if len(rows) == 1:
+        places, away = _on_line(places), np.r_[away, -1]
+    elif len(rows) == 2 and len(places) == vertices.admissible_count:
+        away = worst_corner(places, problem.wording)
+    number_vertices(ax, vertices, places, away)
+    key_to_vertices(ax, vertices)
+
+
+def _draw_polygon(ax: Axes, problem: Problem, shown: list[Mark], whole: str, lower: str) -> None:
+    signed = problem.wording.signed
+    outline = signed(shapes.outline(problem))
     corners = [item.corner[None] for item in shown if item.corner is not None]
-    box = shapes.frame(np.concatenate([outline, *corners]))
+    box = shapes.frame(np.concatenate([outline, *corners]), margin=0.1)
     ax.fill(
         *outline.T,
         facecolor=COLOURS["set"],
         edgecolor=COLOURS["muted"],
         linewidth=1,
-        label="risk set",
+        label=whole,
         gid="set",
     )
-    _draw_rules(ax, shapes.few_rules(problem)[1], shapes.lower_boundary(problem), lower)
+    risks = signed(shapes.few_rules(problem)[1])
+    _draw_rules(ax, risks, signed(shapes.lower_boundary(problem)), lower)
     for item in shown:
         draw_mark(ax, item, box)
     width, height = box[1] - box[0]
@@ -139,7 +191,7 @@ def draw_mark(ax: Axes, item: Mark, box: Array) -> None:
         return
     right, top = item.corner
     quadrant = _Quadrant(
-        _rectangle(box[0], item.corner),
+        _rectangle(box[int(item.is_payoff)], item.corner),
         facecolor=to_rgba(colour, 0.12),
         edgecolor=colour,
         linewidth=1,
@@ -152,33 +204,38 @@ def draw_mark(ax: Axes, item: Mark, box: Array) -> None:
 
 
 class _Quadrant(Polygon):
-    """A rectangle that runs off the lower left of its axes, whatever their limits become."""
+    """A rectangle whose first corner moves off its axes, whatever their limits become."""
 
     def get_path(self) -> Path:
         ax: Any = self.axes
-        corner, view = self.get_xy().max(axis=0), ax.viewLim
-        return Path(_rectangle(np.minimum(view.min, corner) - abs(view.size), corner), closed=True)
+        far, _, corner = self.get_xy()[:3]
+        view = ax.viewLim
+        reach = abs(view.size) + abs(view.get_points() - corner).max(axis=0)
+        return Path(_rectangle(corner + np.sign(far - corner) * reach, corner), closed=True)
 
 
 def _rectangle(low: Array, high: Array) -> Array:
     return np.array([low, [high[0], low[1]], high, [low[0], high[1]], low])
 
 
-def _draw_interval(ax: Axes, problem: Problem, shown: list[Mark], lower: str) -> None:
-    def on_line(points: Array) -> Array:
-        return np.column_stack([points, np.zeros(len(points))])
+def _on_line(points: Array) -> Array:
+    return np.column_stack([points, np.zeros(len(points))])
 
-    ends = shapes.outline(problem)
+
+def _draw_interval(ax: Axes, problem: Problem, shown: list[Mark], whole: str, lower: str) -> None:
+    signed = problem.wording.signed
+    ends = signed(shapes.outline(problem))
     ax.plot(
-        *on_line(ends).T,
+        *_on_line(ends).T,
         color=COLOURS["set"],
         linewidth=10,
         solid_capstyle="round",
-        label="risk set",
+        label=whole,
         gid="set",
     )
-    _draw_rules(ax, on_line(shapes.few_rules(problem)[1]), on_line(ends.min(0)), lower)
+    risks = signed(shapes.few_rules(problem)[1])
+    _draw_rules(ax, _on_line(risks), _on_line(signed(shapes.lower_boundary(problem))), lower)
     for item in shown:
-        mark(ax, on_line(item.points), item.idea, item.label)
+        mark(ax, _on_line(item.points), item.idea, item.label)
     ax.set(xlim=shapes.frame(ends)[:, 0], ylim=(-1, 1), yticks=[], box_aspect=0.25)
     ax.spines["left"].set_visible(False)

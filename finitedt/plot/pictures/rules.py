@@ -1,160 +1,28 @@
-"""Pictures of rules: their risk functions, and what they do."""
+"""What a rule does after each observation."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 
 from ...model.arithmetic.numbers import Array, floats
 from ...model.continuous.problem import ContinuousProblem
-from ...model.labels import Bin, Labels, grid_of_pairs, is_pandas, plain
-from ...model.problem import Problem, require_problem
+from ...model.labels import Bin, Labels
+from ...model.problem import Problem
 from ...model.reading.matching import as_numbers
 from ...model.rule import IMPOSSIBLE, Rule
-from ...questions.bayes import bayes
 from ...results.solution import Solution
 from ...results.tests import BestTest
-from ...typing import RuleLike, RulesLike
-from ..drawing import shapes
-from ..drawing.style import (
-    COLOURS,
-    PALETTE,
-    is_grid,
-    label_ticks,
-    legend,
-    number,
-    panels,
-    rule_name,
-    state_axis,
-    text,
-)
-from .continuous import draw_risks
+from ...typing import RuleLike
+from ..drawing.labels import name, names, number
+from ..drawing.legends import legend
+from ..drawing.maps import CHANCES, MAP_SIZE, Plane, colour_bar, draw_choices, draw_values, plane_of
+from ..drawing.style import COLOURS, FILLS, axes_or_new
+from ..drawing.ticks import label_ticks, state_axis
 
 _MAX_NAMED = 12
 _MAX_MARKED = 40
 _MAX_CELLS = 200
-_SERIES = PALETTE[:7]
-_CHANCES = LinearSegmentedColormap.from_list("chances", ["#EAF1F7", COLOURS["frontier"]])
-
-
-def risk_functions(
-    problem: Problem | ContinuousProblem | Solution,
-    rules: RuleLike | RulesLike | Solution | None = None,
-    *,
-    ax: Axes | None = None,
-) -> Axes:
-    """Risk against the state, a line for each rule. A triangle at the top is an infinite risk.
-
-    Parameters
-    ----------
-    problem : Problem or ContinuousProblem, or a result for one
-        With two continuous parameters, one rule's risk is drawn as a map.
-    rules : rule, sequence of rules, or mapping from names to rules, optional
-        The default is every deterministic rule if they are few, and otherwise the minimax rule and
-        the Bayes rule for the uniform prior. For a continuous problem it is the minimax rule. A
-        result of `bayes`, `restricted_bayes` or `minimax` may stand for its rule. On a continuum,
-        its cap and the atoms of its least favourable prior are drawn too.
-    ax : matplotlib Axes, optional
-        Where to draw. By default a new figure.
-
-    Returns
-    -------
-    matplotlib Axes
-    """
-    if isinstance(problem, Solution):
-        return risk_functions(problem.problem, problem if rules is None else rules, ax=ax)
-    if isinstance(problem, ContinuousProblem):
-        return draw_risks(problem, rules, ax)
-    require_problem(problem, "risk_functions")
-    curves = [(name, floats(problem.risk(rule))) for name, rule in _named(problem, rules)]
-    ax = panels() if ax is None else ax
-    places = state_axis(ax, problem.states)
-    order = np.argsort(places)
-    for i, (name, risk) in enumerate(curves):
-        look: dict[str, Any] = {
-            "color": _SERIES[i % len(_SERIES)],
-            "linestyle": "--" if len(_SERIES) <= i < len(curves) <= _MAX_NAMED else "-",
-            "markersize": 5,
-            "marker": "osD^v"[i % 5] if len(places) <= 25 else "",
-            "label": name,
-        }
-        if len(places) > 25 and not is_grid(problem.states):
-            look |= {"linestyle": "none", "marker": "os^vD"[i % 5], "markersize": 2.5}
-        if len(curves) > _MAX_NAMED:
-            label = None if i else f"{len(curves):,} rules"
-            look |= {"color": _SERIES[0], "alpha": 0.35, "label": label}
-        finite = np.where(np.isinf(risk), np.nan, risk)
-        ax.plot(places[order], finite[order], linewidth=1.8, gid="risk", **look)
-        if len(beyond := places[np.isinf(risk)]):
-            ax.plot(
-                beyond,
-                np.ones(len(beyond)),
-                "^",
-                color=look["color"],
-                clip_on=False,
-                transform=ax.get_xaxis_transform(),
-                gid="infinite",
-            )
-    if any(np.isinf(risk).any() for _, risk in curves):
-        ax.plot([], [], "^", color=COLOURS["muted"], label="infinite risk, at the top")
-    ax.set(xlabel="state", ylabel="risk")
-    legend(ax)
-    return ax
-
-
-def _named(problem: Problem, rules: Any) -> list[tuple[str, Rule]]:
-    if rules is None:
-        rules = _default_rules(problem)
-    elif _is_one_rule(problem, rules):
-        rules = [rules]
-    if isinstance(rules, Mapping):
-        named = [
-            (text(name, 32), problem.rule(getattr(spec, "rule", spec)))
-            for name, spec in rules.items()
-        ]
-    else:
-        named = [_with_name(problem, own, i) for i, own in enumerate(rules, 1)]
-    if not named:
-        raise ValueError("rules is empty; it needs at least one rule")
-    return named
-
-
-def _with_name(problem: Problem, given: Any, number: int) -> tuple[str, Rule]:
-    if isinstance(given, Solution):
-        return given.caption(), problem.rule(given.rule)
-    rule = problem.rule(given)
-    return rule_name(rule, f"rule {number}"), rule
-
-
-def _is_one_rule(problem: Problem, rules: Any) -> bool:
-    def is_choice(entry: Any) -> bool:
-        if not isinstance(entry, Mapping):
-            return plain(entry) in problem.actions
-        # Where observations and actions share labels, a mapping that reads as a rule is one.
-        is_rule = set(entry) == set(problem.observations) and all(map(is_choice, entry.values()))
-        return all(plain(label) in problem.actions for label in entry) and not is_rule
-
-    if isinstance(rules, Mapping):
-        return set(rules) == set(problem.observations) and all(map(is_choice, rules.values()))
-    if isinstance(rules, list | tuple | np.ndarray):
-        return len(rules) > 0 and is_choice(rules[0])
-    return (
-        isinstance(rules, str)
-        or is_pandas(rules, "Series", "DataFrame")
-        or not isinstance(rules, Iterable)
-    )
-
-
-def _default_rules(problem: Problem) -> Any:
-    few, _ = shapes.few_rules(problem)
-    if 0 < len(few) <= _MAX_NAMED:
-        return few
-    return {
-        "minimax": shapes.solved_minimax(problem).rule,
-        "Bayes, uniform prior": bayes(problem, "uniform").rule,
-    }
 
 
 def rule(
@@ -165,9 +33,10 @@ def rule(
 ) -> Axes:
     """What a rule does after each observation.
 
-    A numeric estimate is drawn as a curve. Where observations are pairs, as in a 2 x 2 table, a
-    choice of two actions is drawn as a region, and an estimate as a map. Any other rule is a heat
-    map of each action's probability, in which neighbours share a cell past 200 rows or columns.
+    A numeric estimate is drawn as a curve. Where observations are pairs, as in a 2 x 2 table, or
+    three counts with a fixed total, a choice of a few actions is drawn as regions, and an estimate
+    as a map. Any other rule is a heat map of each action's probability, in which neighbours share a
+    cell past 200 rows or columns.
 
     Parameters
     ----------
@@ -188,10 +57,11 @@ def rule(
         shown = problem if isinstance(problem, Rule) else problem.rule
     else:
         raise ValueError("expected a Problem and a rule, or a Rule alone, or a result that has one")
-    estimates, grid = _estimates(shown.action_labels), grid_of_pairs(shown.observations)
-    if grid is not None and (estimates is not None or len(shown.action_labels) == 2):
-        return _map(panels(size=(5.4, 4.4)) if ax is None else ax, shown, estimates, *grid)
-    ax = panels(size=(6.4, 3.6)) if ax is None else ax
+    estimates = _estimates(shown.action_labels)
+    plane = plane_of(shown.observations)
+    if plane is not None and (estimates is not None or _has_regions(shown)):
+        return _map(axes_or_new(ax, MAP_SIZE), shown, estimates, plane)
+    ax = axes_or_new(ax, (6.4, 3.6))
     return _heat_map(ax, shown) if estimates is None else _curve(ax, shown, estimates)
 
 
@@ -243,19 +113,28 @@ def _observation_axis(ax: Axes, observations: Labels) -> Array:
     return state_axis(ax, observations)
 
 
-def _map(
-    ax: Axes, shown: Rule, estimates: Array | None, firsts: Labels, seconds: Labels, places: Array
-) -> Axes:
-    """The chance of the second action, or the mean estimate, at each pair."""
-    values = floats(shown.matrix) @ ([0, 1] if estimates is None else estimates)
-    look = {"cmap": _CHANCES, "vmin": 0, "vmax": 1} if estimates is None else {"cmap": "viridis"}
-    cells = np.where(shown.decided, values, np.nan)[places].T
-    image = ax.imshow(cells, origin="lower", aspect="auto", interpolation="nearest", **look)
-    label = f"probability of {text(shown.action_labels[1])}" if estimates is None else "estimate"
-    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=label)
-    label_ticks(ax.xaxis, firsts)
-    label_ticks(ax.yaxis, seconds)
-    ax.set(xlabel="first part of the observation", ylabel="second part")
+def _has_regions(shown: Rule) -> bool:
+    """Whether one colour can say what the rule does at an observation."""
+    if len(shown.action_labels) == 2:
+        return True
+    return shown.indices is not None and len(np.unique(shown.indices)) <= len(FILLS) + 1
+
+
+def _map(ax: Axes, shown: Rule, estimates: Array | None, plane: Plane) -> Axes:
+    """At each pair: the mean estimate, the action, or the chance of the second of two actions."""
+    blank = np.where(shown.decided, 0, np.nan)
+    if estimates is not None:
+        means = floats(shown.matrix) @ estimates
+        draw_values(ax, plane, means + blank, "observation", "estimate", cmap="viridis")
+    elif shown.indices is not None:
+        is_pair = len(shown.action_labels) == 2
+        used = np.arange(2) if is_pair else np.unique(shown.indices[shown.decided])
+        actions = names([shown.action_labels[a] for a in used])
+        draw_choices(ax, plane, np.searchsorted(used, shown.indices) + blank, actions)
+    else:
+        chances = floats(shown.matrix[:, 1]) + blank
+        label = f"probability of {name(shown.action_labels[1])}"
+        draw_values(ax, plane, chances, "observation", label, cmap=CHANCES, vmin=0, vmax=1)
     return ax
 
 
@@ -263,18 +142,18 @@ def _heat_map(ax: Axes, shown: Rule) -> Axes:
     (width, height), chances = shown.matrix.shape, shown.matrix * shown.decided[:, None]
     image = ax.imshow(
         _pooled(floats(chances)).T,
-        cmap=_CHANCES,
+        cmap=CHANCES,
         vmin=0,
         vmax=1,
         origin="lower",
         aspect="auto",
-        interpolation="nearest",
+        interpolation="none",
         extent=(-0.5, width - 0.5, -0.5, height - 0.5),
     )
     if width <= 8 and height <= 14:
         _write_cells(ax, chances)
     else:
-        ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.03, 1)), label="probability")
+        colour_bar(ax, image, "probability")
     _hatch_impossible(ax, shown.decided)
     label_ticks(ax.xaxis, shown.observations)
     label_ticks(ax.yaxis, shown.action_labels)

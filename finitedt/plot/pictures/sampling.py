@@ -14,7 +14,9 @@ from ...model.problem import Problem, require_problem
 from ...model.reading.cells import read_count, read_nonnegative
 from ...results.value_of_information import ValueOfInformation
 from ...typing import NumberLike, PriorLike
-from ..drawing.style import COLOURS, PALETTE, legend, mark, number, panels
+from ..drawing.labels import number
+from ..drawing.legends import legend
+from ..drawing.style import COLOURS, PALETTE, mark, panels
 
 
 def value_of_information(
@@ -67,10 +69,11 @@ def value_of_information(
         net = evsi - price * like(draws, evsi)
         best = int(net.argmax())
         ax.axhline(0, color=COLOURS["muted"], linewidth=0.7)
-        ax.plot(draws, floats(net), color=PALETTE[4], label="less its cost", gid="net", **dots)
+        dots |= {"linestyle": "-.", "markerfacecolor": "white"}
+        ax.plot(draws, floats(net), color=PALETTE[1], label="less its cost", gid="net", **dots)
         label = f"best size {draws[best]}, net {number(net[best])}"
         mark(ax, [draws[best], float(net[best])], "bayes", label)
-    ax.set(xlabel="sample size", ylabel="expected value")
+    ax.set(xlabel="sample size", ylabel="expected value of the information")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     legend(ax)
     return ax

@@ -11,7 +11,9 @@ from ...model.labels import quote
 from ...model.reading.cells import read_probability
 from ...model.reading.tables import one_each
 from ...typing import GridLike, LabelsLike, ScoreLike
-from ..drawing.style import COLOURS, PALETTE, legend, number, panels
+from ..drawing.labels import number
+from ..drawing.legends import legend
+from ..drawing.style import COLOURS, panels, series
 
 
 def expected_score(
@@ -50,9 +52,10 @@ def expected_score(
     curves = expectation(score.beliefs[order[chosen]], score.loss[:, order])
     ax = panels() if ax is None else ax
     for i, (place, curve) in enumerate(zip(chosen, curves)):
-        colour, best = PALETTE[i % len(PALETTE)], _best(curve, place)
+        colour = series(i)["color"]
+        best = _best(curve, place)
         points = np.column_stack([floats(reports), floats(curve)])
-        ax.plot(*points.T, color=colour, label=f"belief {number(reports[place])}", gid="score")
+        ax.plot(*points.T, label=f"belief {number(reports[place])}", gid="score", **series(i))
         ax.plot(*points[place], "o", color=colour, fillstyle="none", markersize=11, gid="honest")
         ax.plot(*points[best], "o", color=colour, markersize=5, gid="best")
     ink = COLOURS["ink"]

@@ -13,11 +13,14 @@ from ...model.labels import quote
 from ...model.sequential.policy import Policy
 from ...questions.sequential import Sequential
 from ...typing import LabelsLike
-from ..drawing.style import PALETTE, label_ticks, legend, panels, text
+from ..drawing.labels import name, phrases, text
+from ..drawing.legends import legend
+from ..drawing.style import FILLS, panels
+from ..drawing.ticks import label_ticks
 
 _MAX_NAMED = 6
 _MAX_DOTS = 200_000
-_DRAW_AGAIN = "#C9CFD4"
+_DRAW_AGAIN = "#DDE1E4"
 
 
 def stopping_regions(
@@ -68,12 +71,13 @@ def stopping_regions(
     if posterior:
         size = np.clip(200 / (policy.horizon + 1), 1.5, 6) ** 2
         ax.scatter(draws, heights, size, colours[choices] / 255, linewidths=0, gid="regions")
-        ax.set(ylabel=f"posterior probability of state {text(problem.states[1])}")
+        ax.set(ylabel=text(f"posterior probability of {phrases(problem.states)[1]}", 42))
     else:
         image = np.zeros((policy.horizon + 1, policy.horizon + 1, 4), dtype=np.uint8)
         image[heights, draws] = colours[choices]
-        ax.imshow(image, origin="lower", aspect="auto", gid="regions")
-        ax.set(ylabel=f"count of observation {text(problem.observations[1])}")
+        ax.imshow(image, origin="lower", aspect="auto", interpolation="none", gid="regions")
+        counted = phrases(problem.observations, "observation")[1]
+        ax.set(ylabel=text(f"count of {counted}", 42))
         ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     if steps:
         trace = floats([step.posterior[1] if posterior else step.counts[1] for step in steps])
@@ -110,8 +114,8 @@ def _colours(ax: Axes, policy: Policy, choices: Array) -> Array:
     colours = to_rgba_array([_DRAW_AGAIN] * (len(actions) + 1))
     key = [(-1, "draw again")] if (choices < 0).any() else []
     if len(used) <= _MAX_NAMED:
-        colours[used] = to_rgba_array(PALETTE[: len(used)])
-        key += [(a, f"stop: {text(actions[a])}") for a in used]
+        colours[used] = to_rgba_array(FILLS[: len(used)])
+        key += [(a, text(f"stop: {name(actions[a])}")) for a in used]
     else:
         scale = ScalarMappable(Normalize(0, len(actions) - 1), colormaps["viridis"])
         colours[:-1] = scale.to_rgba(np.arange(len(actions)))

@@ -8,10 +8,13 @@ from ...model.labels import quote
 from ...model.sequential.policy import Policy
 from ...model.sequential.stages import Stages
 from ...model.sequential.tree import Branch, short_name, unfold
-from ..drawing.style import COLOURS, PALETTE, number, panels, text, tint
+from ..drawing.labels import name, number, text
+from ..drawing.style import COLOURS, PALETTE, panels, tint
 
 _MAX_NODES = 63
 _DRAW_AGAIN = "#E4E8EB"
+
+_Place = tuple[float, float]
 
 
 def policy_tree(policy: Policy, *, ax: Axes | None = None) -> Axes:
@@ -41,14 +44,23 @@ def policy_tree(policy: Policy, *, ax: Axes | None = None) -> Axes:
             "or list it with its to_frame()"
         )
     parents, heights = _layout(tree)
-    depth, leaves = max(node.depth for node in tree), max(heights) + 1
+    boxes = [_in_box(policy._stages, node) for node in tree]
+    edges = [text(node.seen, 20, 2) for node in tree]
+    # The axes are in inches, with a column for each depth that holds its longest words.
+    box_width = 0.085 * _widest(boxes) + 0.25
+    column = box_width + 0.07 * _widest(edges) + 0.5
+    row = max(0.55, 0.17 * max(words.count("\n") + 1 for words in boxes) + 0.25)
+    width = column * max(node.depth for node in tree) + box_width + 0.2
+    leaves = max(heights) + 1
     if ax is None:
-        ax = panels(size=(min(1.6 + 1.9 * depth, 14), 0.8 + 0.55 * leaves))
-    for node, parent, height in zip(tree, parents, heights):
+        ax = panels(size=(max(width + 0.1, 1.6), 0.3 + row * (leaves + 0.2)))
+    for node, parent, height, box, edge in zip(tree, parents, heights, boxes, edges):
+        end = column * node.depth, height
         if parent is not None:
-            _draw_edge(ax, node, heights[parent], height)
-        _draw_box(ax, policy._stages, node, height)
-    ax.set(xlim=(-0.35, depth + 0.35), ylim=(leaves - 0.4, -0.6))
+            _draw_edge(ax, edge, (end[0] - column, heights[parent]), end, box_width / 2 + 0.2)
+        _draw_box(ax, policy._stages, node, box, end)
+    left = -box_width / 2 - 0.1
+    ax.set(xlim=(left, left + width), ylim=(leaves - 0.4, -0.7))
     ax.set_axis_off()
     return ax
 
@@ -68,13 +80,18 @@ def _layout(tree: list[Branch]) -> tuple[list[int | None], list[float]]:
     return parents, heights
 
 
-def _draw_edge(ax: Axes, node: Branch, start: float, end: float) -> None:
-    fork = node.depth - 0.68
-    across = [node.depth - 1, fork, fork, node.depth]
-    ax.plot(across, [start, start, end, end], color=COLOURS["muted"], linewidth=1, gid="edge")
+def _widest(texts: list[str]) -> int:
+    return max(len(line) for words in texts for line in words.split("\n"))
+
+
+def _draw_edge(ax: Axes, words: str, start: _Place, end: _Place, stem: float) -> None:
+    fork = start[0] + stem
+    across = [start[0], fork, fork, end[0]]
+    up = [start[1], start[1], end[1], end[1]]
+    ax.plot(across, up, color=COLOURS["muted"], linewidth=1, gid="edge")
     ax.annotate(
-        text(node.seen, 30),
-        (fork, end),
+        words,
+        (fork, end[1]),
         xytext=(3, 3),
         textcoords="offset points",
         fontsize="small",
@@ -82,11 +99,15 @@ def _draw_edge(ax: Axes, node: Branch, start: float, end: float) -> None:
     )
 
 
-def _draw_box(ax: Axes, stages: Stages, node: Branch, height: float) -> None:
-    lines = [
-        text(short_name(stages, option), 16) + ("" if chance == 1 else f": {number(chance)}")
-        for option, chance in node.chances.items()
-    ]
+def _in_box(stages: Stages, node: Branch) -> str:
+    lines = []
+    for option, chance in node.chances.items():
+        words = name(short_name(stages, option))
+        lines.append(text(words if chance == 1 else f"{words}: {number(chance)}", 18))
+    return "\n".join(lines)
+
+
+def _draw_box(ax: Axes, stages: Stages, node: Branch, words: str, place: _Place) -> None:
     likeliest = max(node.chances, key=node.chances.__getitem__)
     stops = max(node.chances) < len(stages.actions)
     box: dict[str, Any] = {
@@ -94,4 +115,4 @@ def _draw_box(ax: Axes, stages: Stages, node: Branch, height: float) -> None:
         "facecolor": tint(PALETTE[likeliest % len(PALETTE)], 0.3) if stops else _DRAW_AGAIN,
         "edgecolor": COLOURS["muted"],
     }
-    ax.text(node.depth, height, "\n".join(lines), ha="center", va="center", bbox=box, gid="node")
+    ax.text(*place, words, ha="center", va="center", bbox=box, gid="node")
