@@ -1,11 +1,14 @@
 """The least chance that given intervals cover their target."""
 
+import time
+
 from ..inference.coverage.continuous import continuous_coverage, read_one_target
 from ..inference.coverage.finite import finite_coverage, target_values
 from ..inference.coverage.tables import read_intervals, read_observed
 from ..model.continuous.experiment import ContinuousExperiment, likelihood_of
 from ..results.coverage import Coverage
 from ..results.shortest_intervals import ShortestIntervals
+from ..solver.watch import read_seconds
 from ..typing import StatisticLike, TableLike, TargetLike
 
 MAX_OBSERVATIONS = 100_000
@@ -17,6 +20,7 @@ def coverage(
     intervals: StatisticLike | TableLike | ShortestIntervals,
     *,
     target: TargetLike | None = None,
+    time_limit: float | None = None,
 ) -> Coverage:
     """The infimum over the states of `P(low(X) <= target(state) <= high(X) | state)`.
 
@@ -35,6 +39,9 @@ def coverage(
     target : sequence of numbers, or function, optional
         A coefficient for each coordinate of the state, such as `(1, -1)` for a difference. By
         default the state itself. On a continuum a function of the state is searched, not proved.
+    time_limit : float, optional
+        On a continuum, after so many seconds the bounds so far come back, with `converged` false.
+        A function that gives the intervals is still called for every observation.
 
     Returns
     -------
@@ -55,11 +62,12 @@ def coverage(
     >>> round(found.value, 7), found.proved
     (0.8371237, True)
     """
+    deadline = time.monotonic() + read_seconds(time_limit)
     experiment = read_observed(experiment, "coverage", MAX_OBSERVATIONS)
     if isinstance(experiment, ContinuousExperiment):
         likelihood = likelihood_of(experiment)
         wanted = read_one_target(target, likelihood.states.dimensions)
         ends = read_intervals(intervals, experiment.observations)
-        return continuous_coverage(likelihood, wanted, ends)
+        return continuous_coverage(likelihood, wanted, ends, deadline)
     values = target_values(experiment.states, target)
     return finite_coverage(experiment, values, read_intervals(intervals, experiment.observations))

@@ -1,6 +1,8 @@
 """`coverage`, against published figures and against grids that share no code with it."""
 
+import itertools
 import pickle
+import time
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -62,6 +64,19 @@ def test_swapping_the_arms_or_the_outcomes_keeps_the_coverage(seed):
     value = pytest.approx(fdt.coverage(arms(n, m), table, target=(1, -1)).value, abs=1e-9)
     assert fdt.coverage(arms(m, n), table.swapaxes(0, 1), target=(-1, 1)).value == value
     assert fdt.coverage(arms(n, m), -table[::-1, ::-1, ::-1], target=(1, -1)).value == value
+
+
+@pytest.mark.parametrize("target", [(1, -1), lambda rates: rates[0] - rates[1]])
+@pytest.mark.parametrize("checks", [0, 2])
+def test_a_deadline_leaves_true_bounds(monkeypatch, checks, target):
+    clock = itertools.count()
+    monkeypatch.setattr(time, "monotonic", lambda: next(clock))
+    found = fdt.coverage(
+        arms(10, 10), lambda x: newcombe(x, 10, 10), target=target, time_limit=checks
+    )
+    assert found.timed_out and not found.converged and "out of time" in repr(found)
+    assert found.upper > 0.834953 and (not found.proved or found.value < 0.834955)
+    assert found.coverage_function([found.state]) == pytest.approx(found.upper)
 
 
 def test_an_infimum_inside_a_strip():

@@ -1,7 +1,8 @@
 """Coverage over a continuum of states: proved for a linear target, and otherwise searched."""
 
+import math
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,15 @@ _SHOWN = 1e-7
 """Bounds on a coverage that are as near as this print as one figure."""
 
 
+class _Least(NamedTuple):
+    """A bound on the coverage in some strips, and the coverage in one state of them."""
+
+    value: float
+    upper: float
+    state: Array
+    timed_out: bool
+
+
 def read_one_target(given: Any, dimensions: int) -> Target:
     """A target with a single value in each state."""
     if given is None and dimensions > 1:
@@ -35,7 +45,9 @@ def read_one_target(given: Any, dimensions: int) -> Target:
     return read_target(given, dimensions)
 
 
-def continuous_coverage(likelihood: Likelihood, target: Target, given: Array) -> Coverage:
+def continuous_coverage(
+    likelihood: Likelihood, target: Target, given: Array, deadline: float = math.inf
+) -> Coverage:
     """`finitedt.coverage`, for the ends `[observation, (low, high)]`."""
     ends, reached = _within_range(given, target, likelihood.states)
     miss = miss_function(likelihood, target, ends)
@@ -44,18 +56,21 @@ def continuous_coverage(likelihood: Likelihood, target: Target, given: Array) ->
     if target.coefficients is not None and proved:
         strips = Strips(likelihood.states, target.coefficients[0], ends)
         slivers = strips.slivers
-        value, upper, state = _least(likelihood, strips, ~strips.is_thin, 1.0)
+        value, upper, state, timed_out = _least(likelihood, strips, ~strips.is_thin, 1.0, deadline)
         without_slivers = value
         if strips.is_thin.any():
-            thin_value, thin_upper, thin_state = _least(likelihood, strips, strips.is_thin, upper)
-            value = min(value, thin_value)
+            thin = _least(likelihood, strips, strips.is_thin, upper, deadline)
+            value = min(value, thin.value)
+            timed_out = timed_out or thin.timed_out
             # Floats may hold no state of a thin strip, so one is named only if it is really worse.
-            if thin_upper < without_slivers - RTOL:
-                upper, state = thin_upper, thin_state
+            if thin.upper < without_slivers - RTOL:
+                upper, state = thin.upper, thin.state
     else:
-        found = maximize(miss, likelihood.states.whole, RTOL)
+        found = maximize(miss, likelihood.states.whole, RTOL, deadline=deadline)
         value = upper = without_slivers = max(1 - found.upper, 0.0)
         state = found.states[0]
+        timed_out = found.timed_out
+    converged = upper - value <= _SHOWN if proved else not timed_out
     low, high = target.range(likelihood.states).ends[:, 0]
     return Coverage(
         value=value,
@@ -65,7 +80,8 @@ def continuous_coverage(likelihood: Likelihood, target: Target, given: Array) ->
         slivers=tuple((low, high) for low, high in slivers.tolist()),
         without_slivers=without_slivers,
         proved=proved,
-        converged=upper - value <= _SHOWN,
+        converged=converged,
+        timed_out=timed_out and not converged,
         _observations=likelihood.observations,
         _ends=given,
         _reached=reached,
@@ -91,17 +107,15 @@ def _within_range(given: Array, target: Target, states: Space) -> tuple[Array, i
 
 
 def _least(
-    likelihood: Likelihood, strips: Strips, wanted: Array, ceiling: float
-) -> tuple[float, float, Array]:
-    """A bound on the coverage in some strips, the coverage in one state of them, and that state.
-
-    No work is spent on states whose coverage is over the ceiling.
-    """
-    found = greatest_miss(likelihood, strips, wanted, 1 - ceiling)
+    likelihood: Likelihood, strips: Strips, wanted: Array, ceiling: float, deadline: float
+) -> _Least:
+    """Over the wanted strips. No work is spent on states whose coverage is over the ceiling."""
+    found = greatest_miss(likelihood, strips, wanted, 1 - ceiling, deadline)
     strip = np.array([found.chances.argmax()])
     state = strips.within(found.states[strip[0]], strip[0])
     miss = float(likelihood.law(state[None])[0] @ strips.missing(strip, strip + 1)[0])
-    return max(1 - max(found.bound, miss), 0.0), max(1 - miss, 0.0), state
+    value = max(1 - max(found.bound, miss), 0.0)
+    return _Least(value, max(1 - miss, 0.0), state, found.timed_out)
 
 
 def _coverage_at(miss: RiskFunction, states: Any) -> Array:

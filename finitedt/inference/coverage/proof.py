@@ -14,6 +14,8 @@ only the strips near the worst are fitted closely. Where a miss is rare, a block
 a fit: P(M) is at most the sum over M of the likelihood's envelopes.
 """
 
+import math
+import time
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -53,6 +55,7 @@ class Misses(NamedTuple):
     bound: float
     chances: Array
     states: Array
+    timed_out: bool
 
 
 def drift(likelihood: Likelihood, low: Array, high: Array) -> Array:
@@ -61,14 +64,19 @@ def drift(likelihood: Likelihood, low: Array, high: Array) -> Array:
     return np.asarray(likelihood.taylor(low, high, step)[..., 1])
 
 
-def greatest_miss(likelihood: Likelihood, strips: Strips, wanted: Array, floor: float) -> Misses:
-    """The supremum of the chance of a miss over the `wanted` strips, if it passes the floor."""
-    return _Proof(likelihood, strips, wanted, floor, None).run()
+def greatest_miss(
+    likelihood: Likelihood, strips: Strips, wanted: Array, floor: float, deadline: float
+) -> Misses:
+    """The supremum of the chance of a miss over the `wanted` strips, if it passes the floor.
+
+    After the deadline, which is by `time.monotonic`, the bound is still true, but wider.
+    """
+    return _Proof(likelihood, strips, wanted, floor, None).run(deadline)
 
 
 def misses_over(likelihood: Likelihood, strips: Strips, wanted: Array, level: float) -> Misses:
     """The supremum in each wanted strip in which it passes the level."""
-    return _Proof(likelihood, strips, wanted, level, level).run()
+    return _Proof(likelihood, strips, wanted, level, level).run(math.inf)
 
 
 class _Proof:
@@ -90,13 +98,15 @@ class _Proof:
         self.chances = np.full(len(wanted), -np.inf)
         self.states = np.zeros((len(wanted), likelihood.states.dimensions))
 
-    def run(self) -> Misses:
+    def run(self, deadline: float) -> Misses:
         waiting = self.strips.whole()
         close_fits = waiting[:0]
         sizes = [len(own.observations) for own in self.likelihood.components]
         nodes = 8 ** axes_of(waiting.cells)
         count = max(_BATCH // (nodes * self.likelihood.cost(1) + np.prod(sizes)), 4)
         while len(waiting) or len(close_fits):
+            if self._has_met and time.monotonic() > deadline:
+                break
             # The highest go first, since what they meet closes the others.
             waiting, close_fits = self._open(waiting), self._open(close_fits)
             if len(waiting):
@@ -108,7 +118,10 @@ class _Proof:
                 highest = np.argsort(-close_fits.bounds)
                 halves = self._settle(close_fits[highest[:count]])
                 close_fits = joined(close_fits[highest[count:]], halves)
-        return Misses(max(self.bound, self.chances.max()), self.chances, self.states)
+        left = self._open(joined(waiting, close_fits))
+        self._close(left.bounds)
+        bound = max(self.bound, self.chances.max())
+        return Misses(bound, self.chances, self.states, timed_out=len(left) > 0)
 
     @property
     def _has_met(self) -> bool:
