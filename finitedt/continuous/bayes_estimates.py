@@ -113,7 +113,10 @@ def _first_edges(term: PosteriorLoss, kinks: Array, is_convex: bool) -> Array:
     if not is_convex:
         # A window at a landmark catches some of a posterior's mass, so no dip lies unseen.
         dips = loss.landmarks(term.landmarks)[0].clip(low, high)
-        return np.unique(np.r_[np.linspace(low, high, _FIRST_PIECES + 1), kinks, dips, states])
+        edges = np.unique(np.r_[np.linspace(low, high, _FIRST_PIECES + 1), kinks, dips, states])
+        # A jump is marked by a run of neighbouring floats, of which the two ends are enough.
+        is_wide = np.diff(edges) > _narrowest(edges)
+        return np.asarray(edges[np.r_[True, is_wide] | np.r_[is_wide, True]])
     # A piece that is far wider than a posterior would round away the last digits of its loss.
     return np.unique(np.r_[low, np.sort(states)[:: len(states) // _FEW_PIECES + 1], high])
 
@@ -135,7 +138,7 @@ def minimize_each(
     first = table(edges)
     bounds = first.min(axis=1)
     tie = flat * error * (np.quantile(first, 0.5, axis=1, method="higher") - bounds)
-    narrowest = 8 * np.spacing(abs(edges).max())
+    narrowest = _narrowest(edges)
     low = edges[:-1]
     high = edges[1:]
     is_open = np.ones((len(first), len(low)), dtype=bool)
@@ -180,6 +183,11 @@ def minimize_each(
     function, points, least = map(np.concatenate, zip(*found))
     best = _middle_of_ties(function, points, least, tie * (not is_convex))
     return np.asarray(points[best]), np.asarray(least[best])
+
+
+def _narrowest(edges: Array) -> float:
+    """A piece of this width holds too few floats to be cut."""
+    return float(8 * np.spacing(abs(edges).max()))
 
 
 def _allowed(sizes: Array, error: float) -> Array:

@@ -179,7 +179,8 @@ class ErrorLoss(ContinuousLoss):
 
     def of(self, states: Array, actions: Array) -> Array:
         values = np.moveaxis(self.target.of(states), -1, 0)
-        sizes = np.moveaxis(self.target.sizes(states), -1, 0)
+        # Only a step can be changed by rounding.
+        sizes = np.moveaxis(self.target.sizes(states), -1, 0) if self.is_step else values
         parts = (
             self._part(value, size, action)
             for value, size, action in zip(values, sizes, np.moveaxis(actions, -1, 0))
@@ -187,7 +188,6 @@ class ErrorLoss(ContinuousLoss):
         return np.asarray(reduce(np.maximum if self.is_step else np.add, parts))
 
     def _part(self, value: Array, size: Array, action: Array) -> Array:
-        # Only a step can be changed by rounding.
         return self.formula.of(value - action, size + abs(action) if self.is_step else size)
 
     def least(self, states: Array) -> Array:

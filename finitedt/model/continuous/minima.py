@@ -84,7 +84,9 @@ def landmarks(functions: Functions, hints: Array, low: float, high: float, most:
         if level == _QUARTERINGS:
             found.append(actions.ravel())
         lowest = values.argmin(axis=1)
-        panels = np.flatnonzero(np.ptp(values, axis=1) > 0)
+        # The foot of a jump looks like a dip at every level, but the last level marks it.
+        is_jump = _is_sudden(np.diff(values)).any(axis=1)
+        panels = np.flatnonzero((np.ptp(values, axis=1) > 0) & ~is_jump)
         inner = panels[(lowest[panels] > 0) & (lowest[panels] < _GAPS)]
         found.append(actions[inner[:, None], lowest[inner, None] + np.array([-1, 0, 1])].ravel())
     return np.unique(np.concatenate(found))
@@ -99,12 +101,17 @@ def sides_of_jumps(levels: Iterator[Panels], level: int = _QUARTERINGS) -> tuple
     """The samples on the lower and the higher side of each jump, after so many quarterings."""
     for _, places, values in itertools.islice(levels, level, level + 1):
         rises = np.diff(values)
-        # In a panel that is only steep, every gap has its share of the rise.
-        is_sudden = abs(rises) > 0.9 * abs(rises).sum(axis=1, keepdims=True)
-        panels, gaps = np.nonzero(is_sudden & (abs(rises) > _LEAST_JUMP * abs(values[:, 1:])))
+        panels, gaps = np.nonzero(
+            _is_sudden(rises) & (abs(rises) > _LEAST_JUMP * abs(values[:, 1:]))
+        )
         falls = rises[panels, gaps] < 0
         return np.unique(places[panels, gaps + falls]), np.unique(places[panels, gaps + ~falls])
     return np.zeros(0), np.zeros(0)
+
+
+def _is_sudden(rises: Array) -> Array:
+    """`[panel, gap]`. In a panel that is only steep, every gap has its share of the rise."""
+    return np.asarray(abs(rises) > 0.9 * abs(rises).sum(axis=1, keepdims=True))
 
 
 def sampled(

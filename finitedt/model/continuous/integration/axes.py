@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from ...arithmetic.numbers import Array
 from ...kernels import batches
@@ -19,6 +18,15 @@ from . import gauss
 
 _PARTS = 4
 """A piece with a jump in it is cut into so many. More take fewer rounds, and more values."""
+
+_FROM_PARTS = np.hstack(
+    list(gauss.projection(np.arange(_PARTS) / _PARTS, np.full(_PARTS, 1 / _PARTS)))
+)
+"""`[node, part and its node]`."""
+
+_MERGING = 3e-9
+"""Two panels are merged if the probability that this misplaces, times their width, is under this
+share of each distribution's mean deviation. A kink's error is a few hundredths of that."""
 
 _NEGLIGIBLE = 1e-4
 """A function is resolved relative to its size in the panel, but no finer than at this share of its
@@ -66,6 +74,10 @@ class Axis:
         """The same distributions, with one node."""
         return Axis(self.edges, self.nodes[:1], np.ones((len(self.weights), 1)))
 
+    def for_bounded_slopes(self) -> "Axis":
+        """The same distributions, made cheaper for functions that are nowhere steep."""
+        return self
+
     def for_quadratics(self) -> "Axis":
         """The same distributions, with three nodes. Those near the mass lose the fewest digits."""
         overall = self.weights.mean(axis=0)
@@ -103,30 +115,70 @@ class PanelAxis(Axis):
         projected = self._projected(functions, kinks, tolerance)
         return np.moveaxis(np.tensordot(projected, self.weights, (1, 1)), 2, 1)
 
+    def for_bounded_slopes(self) -> "Axis":
+        """Neighbouring panels are merged, so that most of the hundred beside a pole become one.
+
+        A merged panel keeps the moments of its halves. So it integrates polynomials as they did,
+        and its error at a kink is of the order of its width.
+        """
+        if np.any(self.low == self.high):
+            return self
+        means = self.weights @ self.nodes
+        deviations = (self.weights * abs(self.nodes - means[:, None])).sum(axis=1)
+        axis = self
+        while True:
+            merged = axis._merged(0, deviations)._merged(1, deviations)
+            if len(merged.low) == len(axis.low):
+                return axis
+            axis = merged
+
+    def _merged(self, parity: int, deviations: Array) -> "PanelAxis":
+        """With each even panel, or each odd one, joined to the next if that costs little."""
+        weights = self.weights.reshape(len(self.weights), -1, gauss.ORDER).transpose(1, 2, 0).copy()
+        left = np.arange(parity, len(self.low) - 1, 2)
+        width = self.high[left + 1] - self.low[left]
+        share = ((self.high - self.low)[left] / width)[:, None]
+        places = np.hstack([share * gauss.NODES, share + (1 - share) * gauss.NODES])
+        lengths = np.hstack([share * gauss.WEIGHTS, (1 - share) * gauss.WEIGHTS])
+        basis = gauss.lagrange(places)
+        halves = np.hstack([weights[left], weights[left + 1]])
+        joined = basis.transpose(0, 2, 1) @ halves
+        implied = (lengths[:, :, None] * basis / gauss.WEIGHTS) @ joined
+        misplaced = abs(implied - halves).sum(axis=1)
+        is_merged = np.all(misplaced * width[:, None] < _MERGING * deviations, axis=1)
+        left = left[is_merged]
+        weights[left] = joined[is_merged]
+        kept = np.delete(weights, left + 1, axis=0).reshape(-1, len(self.weights))
+        return PanelAxis.of(np.delete(self.low, left + 1), np.delete(self.high, left), kept.T)
+
     def _projected(self, functions: Functions, kinks: Array, tolerance: float) -> Array:
         """`[function, node, k]`. Pieces are cut until polynomials fit the functions on them."""
         count = len(kinks)
         panels = len(self.low)
-        pieces = self._between(kinks)
-        values = self._values(functions, pieces)
+        first = pieces = self._between(kinks)
         sizes = np.zeros(count * panels)
-        projected = np.zeros((count * panels, gauss.ORDER, values.shape[2]))
-        while True:
-            np.maximum.at(sizes, pieces.cell, abs(values).max(axis=(1, 2)))
-            least = _NEGLIGIBLE * sizes.reshape(count, panels).max(axis=1).repeat(panels)
-            allowed = tolerance * np.maximum(sizes, least)[pieces.cell]
-            weights = pieces.width * self._importance[pieces.cell % panels]
-            is_rough = gauss.misfit(values).max(axis=1) * weights > allowed
-            pieces[~is_rough].add_to(projected, values[~is_rough, : gauss.ORDER])
-            if not is_rough.any():
-                return projected.reshape(count, panels * gauss.ORDER, -1)
-            pieces = pieces[is_rough].cut()
-            if len(pieces.cell) > _MOST_PIECES * count:
+        levels = []
+        while len(pieces.cell):
+            if len(pieces.cell) > max(_MOST_PIECES * count, len(first.cell)):
                 raise ValueError(
                     "the loss is too rough to integrate: it has thousands of jumps, or is not the "
                     "same at each call; give the prior as a mapping from states to weights"
                 )
             values = self._values(functions, pieces)
+            np.maximum.at(sizes, pieces.cell, abs(values).max(axis=(1, 2)))
+            least = _NEGLIGIBLE * sizes.reshape(count, panels).max(axis=1).repeat(panels)
+            allowed = tolerance * np.maximum(sizes, least)[pieces.cell]
+            weights = pieces.width * self._importance[pieces.cell % panels]
+            is_rough = gauss.misfit(values).max(axis=1) * weights > allowed
+            levels.append((values[:, : gauss.ORDER], is_rough))
+            pieces = pieces[is_rough].cut()
+        # From the last cuts back to the first, each rough piece takes its parts' projection.
+        projected, _ = levels.pop()
+        for values, is_rough in reversed(levels):
+            parts = projected.reshape(-1, _PARTS * gauss.ORDER, values.shape[2])
+            values[is_rough] = gauss.applied(_FROM_PARTS, parts)
+            projected = values
+        return first.on_panels(projected).reshape(count, panels * gauss.ORDER, -1)
 
     def _between(self, kinks: Array) -> "_Pieces":
         """Each function's panels, cut at its kinks."""
@@ -169,18 +221,15 @@ class _Pieces:
         starts = self.places(np.arange(_PARTS) / _PARTS).ravel()
         return _Pieces(self.cell.repeat(_PARTS), starts, (self.width / _PARTS).repeat(_PARTS))
 
-    def add_to(self, projected: Array, values: Array) -> None:
-        """Add each piece's share of the projection, from the values at its own nodes."""
-        is_whole = self.width == 1
-        projected[self.cell[is_whole]] += values[is_whole]
-        parts = self[~is_whole]
-        weighted = values[~is_whole] * (parts.width[:, None] * gauss.WEIGHTS)[:, :, None]
-        basis = gauss.lagrange(parts.places(gauss.NODES)) / gauss.WEIGHTS
-        shares = basis.transpose(0, 2, 1) @ weighted
-        cells, owner = np.unique(parts.cell, return_inverse=True)
-        count = len(owner)
-        summing = scipy.sparse.csr_array(
-            (np.ones(count), (owner, np.arange(count))), (len(cells), count)
-        )
-        sums = summing @ shares.reshape(count, projected[0].size)
-        projected[cells] += sums.reshape(-1, *projected.shape[1:])
+    def on_panels(self, values: Array) -> Array:
+        """`[cell, node, k]`: the projections on whole panels, from those on all their pieces.
+
+        The values are overwritten.
+        """
+        is_first = np.r_[True, self.cell[1:] != self.cell[:-1]]
+        is_part = self.width < 1
+        parts = self[is_part]
+        values[is_part] = gauss.projection(parts.start, parts.width) @ values[is_part]
+        projected = values[is_first]
+        np.add.at(projected, self.cell[~is_first], values[~is_first])
+        return projected

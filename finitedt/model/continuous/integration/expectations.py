@@ -60,6 +60,10 @@ class Posteriors(ABC):
         """The same, made cheaper for functions that are polynomials of degree 2 at most."""
         return self
 
+    def for_bounded_slopes(self) -> "Posteriors":
+        """The same, made cheaper for functions that are nowhere steep, though they have kinks."""
+        return self
+
     def for_coordinate(self, coordinate: int) -> "Posteriors":
         """The same, made cheaper for functions of one coordinate alone."""
         return self
@@ -123,6 +127,11 @@ class IteratedIntegrals(Posteriors):
         if len(self.axes) == 1:
             return self
         return replace(self, axes=tuple(axis.for_quadratics() for axis in self.axes))
+
+    def for_bounded_slopes(self) -> "Posteriors":
+        if len(self.axes) == 1:
+            return self
+        return replace(self, axes=tuple(axis.for_bounded_slopes() for axis in self.axes))
 
     def for_coordinate(self, coordinate: int) -> "Posteriors":
         first = 0 if self.prior.is_stick_breaking else coordinate

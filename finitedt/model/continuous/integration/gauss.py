@@ -29,7 +29,23 @@ def points(low: Array, high: Array, places: Array = PLACES) -> Array:
 
 def lagrange(places: Array) -> Array:
     """`[..., node]`: at some places, the polynomials that are 1 at one node and 0 at the others."""
-    return np.asarray(legendre.legvander(2 * places - 1, ORDER - 1) @ _TO_LEGENDRE)
+    table = legendre.legvander(2 * places.ravel() - 1, ORDER - 1) @ _TO_LEGENDRE
+    return np.asarray(table.reshape(*places.shape, ORDER))
+
+
+def projection(start: Array, width: Array) -> Array:
+    """`[piece, node, node of the piece]`: from values on a piece of a panel, to their share of the
+    projection onto the panel's polynomials. The ends of a piece are shares of the panel."""
+    basis = lagrange(points(start, start + width, NODES))
+    basis *= width[:, None, None] * (WEIGHTS[:, None] / WEIGHTS)
+    return basis.transpose(0, 2, 1)
+
+
+def applied(matrix: Array, values: Array) -> Array:
+    """`matrix @ values`, for values `[panel, place, k]`. If k is 1, as one large product."""
+    if values.shape[2] == 1:
+        return np.asarray(values[:, :, 0] @ matrix.T)[:, :, None]
+    return np.asarray(matrix @ values)
 
 
 _MISFIT = np.c_[lagrange(PLACES[ORDER:]), -np.eye(2)]
@@ -40,4 +56,5 @@ def misfit(values: Array) -> Array:
 
     Interpolation is at its worst at the ends. They also show a jump beyond the outermost nodes.
     """
-    return np.asarray(abs(_MISFIT @ values).max(axis=1))
+    misses = abs(applied(_MISFIT, values))
+    return np.asarray(np.maximum(misses[:, 0], misses[:, 1]))

@@ -32,6 +32,8 @@ class PosteriorLoss:
         has_kinks = any(len(own.offsets) for own in loss.kinks(loss.actions.line(2)))
         if loss.is_piecewise_quadratic and not has_kinks:
             posteriors = posteriors.for_quadratics()
+        elif loss.is_piecewise_quadratic and not loss.is_step:
+            posteriors = posteriors.for_bounded_slopes()
         return cls(loss, posteriors)
 
     @property
