@@ -191,3 +191,10 @@ def test_refusals(compare):
 def test_a_mismatch_of_states_names_the_argument():
     with pytest.raises(ValueError, match="first has 3 states; expected 2"):
         fdt.blackwell([[0.5, 0.5]] * 3, fdt.examples.oil().experiment)
+
+
+@pytest.mark.parametrize(("first", "second"), [(4, 6), (6, 4)])
+def test_the_deficiency_holds_in_all_of_many_states(first, second):
+    rates = np.linspace(0.02, 0.9, 150)
+    tables = (fdt.families.binomial(n, rates).matrix for n in (first, second))
+    assert (checked_deficiency(*tables, exact=False) > 0) == (first < second)

@@ -1,5 +1,6 @@
 """Le Cam's deficiency: how nearly one experiment can imitate another."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,12 @@ if TYPE_CHECKING:
 
 _LOOSEST = 1e3
 """In ties of the total probability: the widest gap between the float bounds that is accepted."""
+
+_MANY_STATES = 60
+"""With fewer, one program in all the states is as quick as several in some of them."""
+
+_NEW_STATES = 16
+"""So many states join the program in a round, or half as many as it has. Fewer make more rounds."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,34 +107,62 @@ def deficiency(
 
 
 def _proved(one: Experiment, other: Experiment) -> Deficiency:
-    source, target = one.matrix, other.matrix
-    labels = one.states, (one.observations, other.observations)
-    shape, slack = (source.shape[1], target.shape[1]), _LOOSEST * tolerance(source)
+    """By row generation: solve in some states, and add those in which the garbling does worse."""
+    count = len(one.states)
+    slack = _LOOSEST * tolerance(one.matrix)
+    working = np.arange(count)
+    if count > _MANY_STATES and not one.exact:
+        working = _spread(working, _NEW_STATES)
     may_dominate = not one.exact
-    for amounts, prices in _imitation(source, target).solutions():
-        amounts = np.where(amounts > 0, amounts, full(1, 0, amounts))[: shape[0] * shape[1]]
-        garbling = as_garbling(Extended.of(amounts.reshape(shape))).floats()
-        value = scalar(abs(dot(source, garbling) - target).sum(axis=1).max() / 2)
-        loss, prior = _hardest_problem(prices[: target.size].reshape(target.shape[::-1]).T)
+    while True:
+        for result, distances in _attempts(one, other, working):
+            # At a deficiency of 0 every row ties, and Blackwell's program is better conditioned.
+            if may_dominate and result.value > 0 and result.lower <= slack:
+                if (order := blackwell(one, other)).garbling is not None:
+                    zero = 0 * result.value
+                    garbling = like(order.garbling, one.matrix)
+                    loss = 0 * result.loss
+                    return replace(result, value=zero, garbling=garbling, lower=zero, loss=loss)
+                may_dominate = False
+            is_worse = distances - result.lower > slack
+            if not is_worse.any():
+                return result
+            if not is_worse[working].any():
+                break
+        else:
+            raise unproved("the deficiency", one.matrix)
+        # Neighbouring states are much alike, so the very worst would add little to each other.
+        worse = np.argsort(-distances)[: is_worse.sum()]
+        working = np.union1d(working, _spread(worse, max(_NEW_STATES, len(working) // 2)))
+
+
+def _spread(items: Array, count: int) -> Array:
+    """At most so many of the items, evenly spaced from the first to the last."""
+    return np.asarray(items[np.unique(np.linspace(0, len(items) - 1, count).astype(int))])
+
+
+def _attempts(
+    one: Experiment, other: Experiment, working: Array
+) -> Iterator[tuple[Deficiency, Array]]:
+    """Bounds from the program in the working states, and the distance in every state."""
+    source = one.matrix
+    target = other.matrix
+    labels = one.states, (one.observations, other.observations)
+    given = source.shape[1]
+    wanted = target.shape[1]
+    for amounts, prices in _imitation(source[working], target[working]).solutions():
+        amounts = np.where(amounts > 0, amounts, full(1, 0, amounts))[: given * wanted]
+        garbling = as_garbling(Extended.of(amounts.reshape(given, wanted))).floats()
+        distances = abs(dot(source, garbling) - target).sum(axis=1) / 2
+        value = scalar(distances.max())
+        cell_prices = full(target.shape, 0, prices)
+        cell_prices[working] = prices[: wanted * len(working)].reshape(wanted, -1).T
+        loss, prior = _hardest_problem(cell_prices)
         lower = _bayes_risk(source, loss, prior) - _bayes_risk(target, loss, prior)
         if lower <= 0:
-            loss, lower = 0 * loss, abs(0 * lower)
-        result = Deficiency(value, garbling, min(lower, value), loss, prior, *labels)
-        # At a deficiency of 0 every row ties. Blackwell's program is then the better conditioned.
-        if may_dominate and value > 0 and lower <= slack:
-            if (order := blackwell(one, other)).garbling is not None:
-                zero = 0 * value
-                return replace(
-                    result,
-                    value=zero,
-                    garbling=like(order.garbling, source),
-                    lower=zero,
-                    loss=0 * loss,
-                )
-            may_dominate = False
-        if value - lower <= slack:
-            return result
-    raise unproved("the deficiency", source)
+            loss = 0 * loss
+            lower = abs(0 * lower)
+        yield Deficiency(value, garbling, min(lower, value), loss, prior, *labels), distances
 
 
 def _imitation(source: Array, target: Array) -> SparseProgram:
