@@ -5,10 +5,8 @@ needs. The early rounds of a decomposition only have to find good columns, so th
 """
 
 import numpy as np
-from scipy import sparse
 
 from ..model.arithmetic.numbers import Array, floats, like, scaled
-from ..solver.floating.highs import minimize
 from ..solver.program import Region
 
 _LARGEST_PRICE = 1e4
@@ -20,6 +18,11 @@ def rough_prices(excess: Array, region: Region) -> Array | None:
 
     `None` if HiGHS finds none.
     """
+    # These are slow to load, and every `minimax` imports this module.
+    from scipy import sparse
+
+    from ..solver.floating.highs import minimize
+
     states, columns = excess.shape
     limits = floats(region.limits)
     # The variables are w and then z, with `z <= w @ excess` in each column.
