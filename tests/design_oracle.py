@@ -34,7 +34,7 @@ def run(rows, law, direction=1, coins=None):
         accepts = 1.0 * (totals <= (-math.inf if accept is None else direction * accept))
         rejects = 1.0 * (totals >= (math.inf if reject is None else direction * reject))
         for (look, total), chances in (coins or {}).items():
-            if look == draws:
+            if look == draws and total < len(going):
                 accepts[total], rejects[total] = chances["accept"], chances["reject"]
         rejected += going @ rejects
         going, done = going * (1 - accepts - rejects), draws

@@ -1,16 +1,21 @@
 """A long seeded search for inputs that break a promise. Not part of the test suite.
 
-    python tests/search.py FIRST_SEED LAST_SEED
+    python tests/search.py FIRST_SEED LAST_SEED [--only WORD]
 
-Each seed gives three problems: one full of ties, one at wild scales, one with improbable states.
-Every proof is checked from scratch, and the float answers are held against the exact ones.
-The seed also gives a problem with constraints and a continuous problem, each with its own oracle.
+Each seed gives three finite problems: one full of ties, one at wild scales, one with improbable
+states. Every proof is checked from scratch, and the float answers are held against the exact ones.
+The seed also goes to the seeded tests in `SEEDED`, which cover the other kinds of problem. Each of
+them draws a problem, and checks the answer against an oracle or a certificate.
 """
 
 import argparse
+import importlib
+import inspect
 import math
 import sys
+import time
 import traceback
+import warnings
 from fractions import Fraction
 
 import numpy as np
@@ -19,9 +24,6 @@ import pytest
 import finitedt as fdt
 
 from certificates import check_bayes, check_dominates, check_minimax, check_witness, exactly
-from continuous.test_bounds import test_a_proved_bound_is_never_beaten_and_is_tight as worst_risk
-from continuous.test_continuous_minimax import test_both_bounds_hold_from_scratch as continuous
-from finite.test_constraints import test_small_problems_agree_with_the_whole_program as constrained
 from problems import both_kinds, light_tables, random_rule, tied_prior, tied_tables, wild_tables
 
 
@@ -137,6 +139,75 @@ CHECKS = (
     units,
 )
 
+SEEDED = {
+    "finite.test_constraints": ["test_small_problems_agree_with_the_whole_program"],
+    "continuous.test_bounds": ["test_a_proved_bound_is_never_beaten_and_is_tight"],
+    "continuous.test_continuous_minimax": ["test_both_bounds_hold_from_scratch"],
+    "continuous.test_regions": ["test_a_bound_over_a_region_is_never_beaten_and_is_tight"],
+    "continuous.test_seeded_priors": [
+        "test_bayes_and_the_value_of_information",
+        "test_the_value_of_a_trial",
+        "test_a_quantile_of_the_difference_of_two_rates",
+        "test_a_cap_holds_and_its_multipliers_prove_the_bound",
+        "test_minimax_over_a_hull",
+        "test_minimax_under_contamination",
+        "test_minimax_over_the_priors_with_given_moments",
+    ],
+    "staged.test_questions": [
+        "test_bayes",
+        "test_minimax",
+        "test_restricted_bayes",
+        "test_admissibility",
+        "test_the_risk_set_and_its_frontier",
+        "test_a_long_float_policy_is_right_at_every_node",
+        "test_floats_give_the_exact_value_at_wild_scales",
+    ],
+    "designs.test_search": [
+        "test_given_looks_match_brute_force",
+        "test_chosen_looks_match_brute_force",
+        "test_randomized_designs_match_the_whole_program",
+    ],
+    "designs.test_seeded_designs": [
+        "test_counts_keep_their_errors_on_whole_intervals",
+        "test_two_arms_keep_their_level_at_every_common_rate",
+    ],
+    "inference.test_p_value": [
+        "test_equal_rates_against_fractions_and_a_grid",
+        "test_a_margin_against_a_grid",
+    ],
+    "inference.test_confidence_interval": ["test_a_difference_excludes_just_what_the_p_values_do"],
+    "inference.test_coverage": ["test_seeded_tables_against_a_fine_grid"],
+    "inference.test_shortest_intervals": [
+        "test_one_rate_at_any_size_and_level",
+        "test_an_urn_against_brute_force",
+        "test_unequal_arms_at_any_level",
+    ],
+    "inference.test_seeded_families": [
+        "test_a_p_value_of_any_statistic",
+        "test_an_interval_keeps_the_states_that_neither_tail_rejects",
+        "test_the_coverage_of_any_intervals",
+        "test_the_shortest_intervals_cover",
+    ],
+}
+"""By module, the tests that hold for every seed."""
+
+SLOW_SECONDS = 10
+"""A check that takes more of the processor's time is reported, though it has not failed."""
+
+
+def run_test(test, seed):
+    """Call a seeded test as pytest would. The seed also picks among its other parameters."""
+    arguments = {"seed": seed}
+    for mark in test.pytestmark:
+        if mark.name == "parametrize" and mark.args[0] != "seed":
+            name, choices = mark.args
+            choice = choices[np.random.default_rng(seed).integers(len(choices))]
+            arguments[name] = getattr(choice, "values", [choice])[0]
+    with pytest.MonkeyPatch.context() as patch:
+        if "monkeypatch" in inspect.signature(test).parameters:
+            arguments["monkeypatch"] = patch
+        test(**arguments)
+
 
 def trials(seed):
     """Each check for this seed, with its name and its arguments."""
@@ -145,24 +216,39 @@ def trials(seed):
         problems = both_kinds(*tables(seed, *sizes))
         for check in CHECKS:
             arguments = *problems, np.random.default_rng(seed), tables is tied_tables
-            yield f"{tables.__name__}{(seed, *sizes)} {check.__name__}", check, arguments
-    for check in constrained, worst_risk, continuous:
-        yield f"{check.__name__}({seed})", check, [seed]
+            yield f"finite.{tables.__name__}{(seed, *sizes)} {check.__name__}", check, arguments
+    for module, names in SEEDED.items():
+        for name in names:
+            test = getattr(importlib.import_module(module), name)
+            yield f"{module}.{name}({seed})", run_test, (test, seed)
+
+
+def passes(name, check, arguments):
+    """Run one check, and print it if it fails or is slow."""
+    start = time.process_time()
+    try:
+        check(*arguments)
+    except (Exception, pytest.fail.Exception) as error:
+        line = traceback.extract_tb(error.__traceback__)[-1].line
+        print(f"{name}: {error!r} {line}", flush=True)
+        return False
+    if (seconds := time.process_time() - start) > SLOW_SECONDS:
+        print(f"{name}: passed, but took {seconds:.0f} s", flush=True)
+    return True
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seeds", type=int, nargs=2)
-    first, last = parser.parse_args().seeds
-    failures = total = 0
-    for seed in range(first, last + 1):
-        for name, check, arguments in trials(seed):
-            total += 1
-            try:
-                check(*arguments)
-            except (Exception, pytest.fail.Exception) as error:
-                failures += 1
-                line = traceback.extract_tb(error.__traceback__)[-1].line
-                print(f"{name}: {error!r} {line}", flush=True)
-    print(f"{failures} failures in {total} checks")
-    sys.exit(failures > 0)
+    parser.add_argument("--only", default="", help="run the checks whose names hold this word")
+    options = parser.parse_args()
+    first, last = options.seeds
+    warnings.simplefilter("error", RuntimeWarning)
+    verdicts = [
+        passes(name, check, arguments)
+        for seed in range(first, last + 1)
+        for name, check, arguments in trials(seed)
+        if options.only in name
+    ]
+    print(f"{verdicts.count(False)} failures in {len(verdicts)} checks")
+    sys.exit(not verdicts or not all(verdicts))

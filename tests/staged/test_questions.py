@@ -140,8 +140,9 @@ def test_the_risk_set_and_its_frontier(seed, states):
         assert_same(problem.risk(found.rule_at(centre)), centre, problem)
         assert centre + 100 not in found
     exact = fdt.frontier(problems[0])
-    for vertex in range(len(lower.vertices)):
-        assert in_order(exact.region(vertex)) == in_order(lower.region(vertex))
+    for vertex, risk in enumerate(exact.vertices.tolist()):
+        same = lower.vertices.tolist().index(risk)
+        assert in_order(exact.region(vertex)) == in_order(lower.region(same))
 
 
 def test_the_worst_risk_of_a_policy():
