@@ -151,6 +151,23 @@ def test_a_designs_frame_has_its_boundaries_and_every_coin(name):
         assert np.array_equal(coins, design.coins)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("group", ["exact", "continuous"])
+def test_a_picture_takes_the_frames_of_several_rules(group):
+    import matplotlib.pyplot as plt
+
+    best = results(group)["minimax"]
+
+    def curves(rules):
+        ax = fdt.plot.risk_functions(best.problem, rules)
+        plt.close(ax.figure)
+        return np.concatenate([line.get_ydata() for line in ax.lines])
+
+    frame = best.rule.to_frame()
+    assert curves([frame]) == pytest.approx(curves([best.rule]))
+    assert curves({"mine": frame}) == pytest.approx(curves({"mine": best.rule}))
+
+
 class TestEstimators:
     proportion = fdt.ContinuousProblem(fdt.losses.squared(UNIT), fdt.families.binomial(2, UNIT))
     grid = ("0", "1/2", "1")

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from ...model.arithmetic.numbers import Array, floats
 from ...model.continuous.problem import ContinuousProblem, model_of
 from ...model.continuous.risk import RiskFunction
+from ...model.labels import is_pandas
 from ...model.report import LOSSES, Wording
 from ...model.rule import Rule
 from ...questions.minimax import minimax
@@ -90,7 +91,8 @@ def draw_power(test: MostPowerfulTest | ContinuousTest, *, ax: Axes | None = Non
 
 def _named(problem: ContinuousProblem, rules: Any) -> dict[str, Any]:
     def is_rule(entry: Any) -> bool:
-        return callable(entry) or isinstance(entry, Rule | Solution | list | np.ndarray)
+        is_table = is_pandas(entry, "Series", "DataFrame")
+        return is_table or callable(entry) or isinstance(entry, Rule | Solution | list | np.ndarray)
 
     if isinstance(rules, Mapping) and rules and all(map(is_rule, rules.values())):
         return {name(key): own for key, own in rules.items()}

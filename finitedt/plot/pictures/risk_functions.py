@@ -127,6 +127,8 @@ def _named(problem: Problem, rules: Any) -> tuple[list[tuple[str, Rule]], list[s
 
 def _is_one_rule(problem: Problem, rules: Any) -> bool:
     def is_choice(entry: Any) -> bool:
+        if is_pandas(entry, "Series", "DataFrame"):
+            return False
         if not isinstance(entry, Mapping):
             return plain(entry) in problem.actions
         # Where observations and actions share labels, a mapping that reads as a rule is one.
