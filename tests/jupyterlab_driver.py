@@ -30,9 +30,9 @@ class Notebook:
         self.panel = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)", has_text=text)
         self._lab = lab
         self._name = name
-        self.wait_until_idle()
+        self._wait_for_kernel()
 
-    def wait_until_idle(self):
+    def _wait_for_kernel(self):
         # The indicator also says idle before there is a kernel, and cells run then are dropped.
         eventually(lambda: has_kernel(self.page, self._lab, self._name))
         self.panel.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]').wait_for()
@@ -102,7 +102,7 @@ class Notebook:
         self.menu("Kernel", "Restart Kernel…")
         with self.page.expect_response(lambda response: "/restart" in response.url):
             self.page.locator(".jp-Dialog .jp-mod-accept").click()
-        self.wait_until_idle()
+        self._wait_for_kernel()
 
     def save(self):
         before = self.path.stat().st_mtime_ns

@@ -150,7 +150,8 @@ def test_a_cell_that_cannot_run_in_a_fresh_kernel_keeps_its_answer(homework):
 
 def rerun_under(homework, code):
     """Put a cell above all of ours, and run all the cells in a fresh kernel."""
-    homework.add_first_cell(code)
+    # A kernel drops only the cells that have reached it, so give the browser time to send them.
+    homework.add_first_cell(f"import os, time; time.sleep(3); {code}")
     homework.restart()
     homework.run_all()
 
@@ -160,7 +161,7 @@ def test_an_error_above_the_first_cell_stops_nothing_in_a_fresh_kernel(homework)
     homework.answer("x6", "6 * x6.n", run=False)
     rerun_under(homework, "import pandsa")
     homework.cell("import pandsa").get_by_text("No module named").wait_for()
-    homework.wait_until_idle()
+    homework.cell("book.check_saved()").get_by_text("as it was last saved").wait_for()
     assert graded(homework) == (6, "graded")
     assert homework.panel.get_by_text("Right.", exact=True).count() == 6
     assert progress(homework) == "6 of 6 right"
@@ -181,7 +182,7 @@ def test_answers_outlive_a_fault_in_the_cell_that_makes_the_workbook(homework):
 
 def test_answers_outlive_a_kernel_that_dies_above_the_first_cell(homework):
     answer_five(homework)
-    rerun_under(homework, "import os, time; time.sleep(1); os._exit(1)")
+    rerun_under(homework, "os._exit(1)")
     homework.page.locator(".jp-Dialog .jp-mod-accept").click()
     assert not homework.panel.get_by_text("Right.", exact=True).count()
     assert graded(homework) == (5, "graded")
