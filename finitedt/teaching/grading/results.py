@@ -91,10 +91,10 @@ class Result:
         is_penalty = self._set_by_hand == ["adjustment"] and self.adjustment.startswith("-")
         is_given = bool(self._set_by_hand) and not is_penalty
         is_marked = self.status in ("graded", "no answers", "never run")
-        return is_given or (is_marked and not self.has_lost_outputs)
+        return is_given or (is_marked and not self.is_unchecked)
 
     @property
-    def has_lost_outputs(self) -> bool:
+    def is_unchecked(self) -> bool:
         """Whether the file has code for answers and no check at all, so its mark is unknown."""
         if self.paper is None:
             return False

@@ -93,7 +93,7 @@ def test_code_that_was_saved_with_no_outputs_is_no_mark_of_zero(group):
     assign(group, sample("canvas_gradebook"))
     group.hand_in({f"{ANN}.ipynb": group.typed(ANN, add="answer = add.a + add.b")})
     group.grade()
-    assert marks(group) == {} and "saved with no outputs" in group.output
+    assert marks(group) == {} and "saved no check of any" in group.output
     group.edit(ANN, adjustment="0")
     group.grade(None)
     assert marks(group) == {ANN: "0"}

@@ -116,9 +116,9 @@ def _why_no_row(result: Result, cells: Row, column: str, export: Export) -> str 
         return "with a written answer still to mark"
     if result.has_mark:
         return None
-    if result.has_lost_outputs:
+    if result.is_unchecked:
         return (
-            "whose code was saved with no outputs; ask them to run all the cells and save, "
+            "who filled in cells and saved no check of any; ask them to run all and save, "
             "or write 0 under adjustment to keep the mark"
         )
     return "with no notebook to mark; to give 0, write 0 under adjustment"
