@@ -1,4 +1,5 @@
 import math
+from fractions import Fraction
 
 import cvxpy as cp
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 import finitedt as fdt
 
 import oracle
-from certificates import check_bayes
+from certificates import check_bayes, exactly
 from problems import both_kinds, tied_prior, tied_tables, wild_tables
 
 
@@ -73,6 +74,35 @@ def test_infinite_losses(seed):
         assert best.value == pytest.approx(min(problem.bayes_risk(rule, prior) for rule in rules))
         if problem.exact and best.value < math.inf:
             assert not any(oracle.dominates(problem.risk(rule), best.risk) for rule in rules)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_an_infinite_bayes_risk_leaves_the_other_states_their_bayes_rule(seed):
+    loss, likelihood = tied_tables(seed)
+    prior = tied_prior(np.random.default_rng(seed), len(loss))
+    actions, observations = len(loss[0]), len(likelihood[0])
+    # Two more states give only a new observation, where each action ruins one of them.
+    ruined = [[math.inf] * actions + [0], [0] * actions + [math.inf]]
+    problem = fdt.Problem(
+        [[*row, 100] for row in loss] + ruined,
+        [[p / 2 for p in row] + [Fraction(1, 2)] for row in exactly(likelihood)]
+        + [[0] * observations + [1]] * 2,
+    )
+    best = fdt.bayes(problem, [p / 2 for p in prior] + [Fraction(1, 8), Fraction(3, 8)])
+    assert best.value == math.inf
+    assert best.risk[-1] == 0
+    before = problem.bayes_risk(best.rule, [*prior, 0, 0])
+    assert before == fdt.bayes(problem, [*prior, 0, 0]).value
+
+
+def test_a_least_posterior_loss_is_taken_even_for_a_state_whose_risk_is_infinite():
+    # No rule has both: the second observation cannot change the first state's infinite risk.
+    loss = [[math.inf, 0, 1], [0, math.inf, math.inf], [1, 1, 0]]
+    problem = fdt.Problem(loss, [["1/2", "1/2"], [1, 0], [0, 1]])
+    best = fdt.bayes(problem, ["3/7", "1/2", "1/14"])
+    assert best.rule.indices.tolist() == [0, 1]
+    assert best.risk.tolist() == [math.inf, 0, 1]
+    assert problem.risk([0, 2]).tolist() == [math.inf, 0, 0]
 
 
 def test_two_actions_that_tie_with_a_third_are_compared_with_each_other():
