@@ -62,7 +62,7 @@ class Table:
 
     def numbers(self, exact: bool) -> Array:
         """A new array of the cells as numbers, which may be infinite."""
-        if not exact and not is_exact(self.cells):
+        if not exact and (not is_exact(self.cells) or _holds_only_floats(self.cells)):
             values = self.cells.astype(float, order="C")
             if not (values.min() >= -LARGEST_FLOAT and values.max() <= LARGEST_FLOAT):
                 for index in np.argwhere(~(abs(values) <= LARGEST_FLOAT) & ~np.isinf(values)):
@@ -169,6 +169,11 @@ def read_table(values: Any, name: str, *nouns: str) -> Table:
     single = any(kind == np.float32 for kind in types)
     tolerance = SUM_TOLERANCE_FLOAT32 if single else SUM_TOLERANCE
     return Table(name, nouns, cells, labels, tolerance, has_row_numbers=has_row_numbers)
+
+
+def _holds_only_floats(cells: Array) -> bool:
+    """Whether the cells of a list can be converted at once, and need no reading one by one."""
+    return set(map(type, cells.flat)) <= {float, np.float64}
 
 
 def _has_row_numbers(values: Any) -> bool:
