@@ -114,6 +114,12 @@ def test_a_witness_is_withdrawn_when_floats_cannot_follow_a_domination(monkeypat
     assert "the witness is withdrawn" in log.text
 
 
+def test_generation_gives_way_once_its_prices_drown_the_objective(log):
+    verdict = zoo.judge(fdt, zoo.proportion(50, 101, "window"))
+    check_dominates(verdict.problem, verdict.dominated_by, verdict.rule)
+    assert "the weights had drowned the objective" in log.text
+
+
 def test_pivoting_takes_over_if_highs_breaks_down(monkeypatch, log):
     monkeypatch.setattr(highs, "_run", lambda solver, is_quick: None)
     problem = fdt.Problem(*zoo.one_sided(30, 61, 0.2))

@@ -40,6 +40,9 @@ only grows, so it cannot cycle."""
 _LEAP, _LEAPS = 1000, 4
 """Weights are running away if they grow by such a factor in more than so many rounds."""
 
+_DROWNED_ROUNDS = 3
+"""Such weights get so many rounds in a row with no growth to settle, if they hide the objective."""
+
 _MARGIN = 8
 """The rounds aim at this many times less than the gap allowed, which leaves some to the rest."""
 
@@ -261,9 +264,17 @@ class _Stopping:
         # Weights that keep growing call for the search for a witness, against a reference rule.
         # Under side constraints they mean that only rounding decides whether a rule meets them.
         program = self._program
-        if self._leaps > _LEAPS and (program.sides or program.rows.reference is not None):
+        has_reference = program.rows.reference is not None
+        if self._leaps > _LEAPS and (program.sides or has_reference):
             self.reason = "the weights were running away"
+        elif has_reference and self.idle > _DROWNED_ROUNDS and _is_drowned(program, better):
+            self.reason = "the weights had drowned the objective"
         return bool(self.reason)
+
+
+def _is_drowned(program: Program, point: Point) -> bool:
+    """Whether the objective's own weights are less than a tie of the largest price."""
+    return bool(point.extra.max() * TIE > program.region.lower.max())
 
 
 class _Caps:
