@@ -74,8 +74,8 @@ def check_minimax(problem, result):
     assert result.lower <= result.value == max(result.risk)
 
 
-def check_in_floats(problem, rule, witness):
+def check_in_floats(problem, rule, witness, tie=2e-12):
     assert (witness > 0).all()
     for x, a in np.argwhere(rule.matrix > 0):
         joint, gaps = witness * problem.likelihood[:, x], problem.loss - problem.loss[:, [a]]
-        assert (joint @ gaps >= -2e-12 * (joint @ abs(gaps))).all()
+        assert (joint @ gaps >= -tie * (joint @ abs(gaps))).all()

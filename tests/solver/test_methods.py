@@ -20,7 +20,7 @@ from finitedt.solver.rows import Differences, Risks, SideConstraints, Stack
 
 import workloads
 import zoo
-from certificates import check_in_floats, exactly
+from certificates import check_in_floats, exactly, slack
 
 
 @pytest.fixture
@@ -331,6 +331,15 @@ def test_many_tied_states_settle_with_their_witness(top, floats_alone, monkeypat
     monkeypatch.delattr("finitedt.finite.admissibility.improve")
     monkeypatch.setattr(generation, "PATIENCE", 5)
     test_minimax_agrees_with_the_whole_program(zoo.taxis(top, 1, "window"), floats_alone)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [(207, 5), (248, 5), (276, 3), (276, 5), (237, 5)])
+def test_a_witness_is_found_among_columns_that_nearly_cancel(size, floats_alone):
+    problem = fdt.Problem(*zoo.taxis(*size, "window"))
+    verdict = fdt.admissibility(problem, fdt.minimax(problem).rule)
+    assert verdict
+    check_in_floats(problem, verdict.rule, verdict.witness, tie=float(slack(problem)))
 
 
 @pytest.mark.parametrize("size", [(147, 5, "window"), (270, 4, "window"), (284, 2, "zero_one")])

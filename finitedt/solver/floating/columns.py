@@ -5,6 +5,8 @@ This is generalised upper bounding (Dantzig and Van Slyke, 1967). A column is an
 for one of the others, so the sums of the probabilities need few rows of their own.
 """
 
+from copy import copy
+
 import numpy as np
 
 from ...model.arithmetic.extended import Extended
@@ -59,6 +61,22 @@ class Columns:
             costs = costs + costs[rivals] * has_rival
             rivals = np.where(has_rival, rivals[rivals], -1)
         return costs
+
+    def against_rivals(self) -> "Columns":
+        """The same columns, each as an exchange of the action against which it is priced.
+
+        What tells two tied actions apart can be far under the rounding of their effects against
+        the key. It is all that is left of an exchange of one for the other.
+        """
+        has_rival = self._rivals >= 0
+        if not has_rival.any():
+            return self
+        columns = copy(self)
+        columns.key = np.where(has_rival, self.a[self._rivals], self.key)
+        columns.entries = self._block.entries(self._rows, self.x, self.a, columns.key)
+        columns.terms = self.costs.terms
+        columns._rivals = np.full(len(self.x), -1)
+        return columns
 
     def _compare_ties(self, shape: tuple[int, ...]) -> None:
         """Price each column that ties with the key against the nearest action in use.

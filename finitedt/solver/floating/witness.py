@@ -36,6 +36,10 @@ from .working_set import Point, new_columns, new_rows
 _MOST_WAITING = 3
 """Each round gains several digits, so a longer wait would seldom give a better witness."""
 
+_WIDENING, _WIDEST = 100, 1e6
+"""The factor by which a box that holds the weights back widens in a round, and the most in all. In
+a wider one, the worst reduced cost would near HiGHS's tolerance."""
+
 
 class _Direction(NamedTuple):
     """A change of the rule, and the weights that its program's duals give."""
@@ -45,6 +49,25 @@ class _Direction(NamedTuple):
     weights: Extended
     is_harmless: bool
     """Whether HiGHS sees no harm in it to a working row."""
+
+
+class _Box:
+    """The unit of cost of each round, of which the weights may move by `MAX_STEP`.
+
+    It is the worst reduced cost. But where columns nearly cancel, a slight cost takes a long move
+    to mend. So the unit rises for as long as the box holds the weights back and that cost stays.
+    """
+
+    def __init__(self) -> None:
+        self._worst = np.inf
+        self._widening = 1.0
+
+    def unit(self, columns: Columns, was_held: bool) -> float:
+        worst = abs(columns.costs.total / columns.terms)[columns.is_wrong].floats().max() or TIE
+        is_slow = was_held and worst > self._worst / _WIDENING
+        self._widening = min(self._widening * _WIDENING, _WIDEST) if is_slow else 1.0
+        self._worst = worst
+        return float(max(worst, min(worst * self._widening, 1 / MAX_STEP)))
 
 
 class _Stopping:
@@ -85,6 +108,8 @@ class WitnessSearch:
         point = point_at(program, 0 * program.region.lower)
         rng = np.random.default_rng(0)
         stopping = _Stopping()
+        box = _Box()
+        is_held = False
         while not stopping.is_due:
             self._watch.check()
             used = rule > 0
@@ -101,10 +126,12 @@ class WitnessSearch:
             point, priced = self._priced(replace(point, rule=rule, columns=columns), weights)
             if not priced.is_wrong.any():
                 return
-            direction = _direction(priced, point.rows, weights, self._watch.deadline)
+            unit = box.unit(priced, is_held)
+            direction = _direction(priced, point.rows, weights, unit, self._watch.deadline)
             if direction is None:
                 return
             weights = direction.weights
+            is_held = not direction.is_harmless
 
             harms, has_gain = self._judged(priced, direction, point.rows)
             harmed = new_rows(point, harms, rng)
@@ -113,10 +140,11 @@ class WitnessSearch:
                 yield None
                 used[priced.x, priced.a] |= direction.amounts.mantissas != 0
                 better = self._improved(rule, used, weights)
-                if better is None:
+                if better is not None:
+                    rule = better.rule
+                    weights = better.weights
+                elif self.is_dominated:
                     return
-                rule = better.rule
-                weights = better.weights
             stopping.count_round(missed, has_grown=len(harmed) > 0)
             point = self._with_rows(point, harmed)
 
@@ -126,7 +154,7 @@ class WitnessSearch:
         if not columns.is_wrong.any() and np.any(late := overlooked(self._program, point, weights)):
             point = replace(point, columns=point.columns | late)
             columns = Columns(self._rows, point, weights)
-        return point, columns
+        return point, columns.against_rivals()
 
     def _judged(self, columns: Columns, direction: _Direction, rows: Array) -> tuple[Array, bool]:
         """The direction's harm to each row, as a share of its terms; and whether any row gains."""
@@ -192,7 +220,7 @@ def sharpest_first(program: Program, found: Iterable[Candidate | None]) -> Itera
 
 
 def _direction(
-    columns: Columns, rows: Array, weights: Extended, deadline: float
+    columns: Columns, rows: Array, weights: Extended, unit: float, deadline: float
 ) -> _Direction | None:
     """Solve this program, or return `None` if HiGHS broke down:
 
@@ -213,9 +241,8 @@ def _direction(
     matrix = sparse.hstack([block, eye, -eye], format="csc")
 
     costs = (columns.against_keys(columns.signs != 0) / columns.terms).floats()
-    worst = abs(columns.costs.total / columns.terms)[columns.is_wrong].floats().max() or TIE
-    under = (weights[rows] * units / (2 * worst)).floats().clip(max=MAX_STEP)
-    cost = np.r_[(costs / worst).clip(-FAR, FAR), under, np.full(count, MAX_STEP)]
+    under = (weights[rows] * units / (2 * unit)).floats().clip(max=MAX_STEP)
+    cost = np.r_[(costs / unit).clip(-FAR, FAR), under, np.full(count, MAX_STEP)]
     lower = np.r_[-1.0 * (columns.chances > 0), np.zeros(2 * count)]
     upper = np.r_[np.ones(width), np.full(2 * count, np.inf)]
     zeros = np.zeros(count)
@@ -224,7 +251,7 @@ def _direction(
         return None
 
     duals = vertex.duals * (abs(vertex.duals) > highs.TOLERANCE)
-    found = (weights[rows] - Extended.of(duals * worst) / units).maximum(weights[rows] / 2)
+    found = (weights[rows] - Extended.of(duals * unit) / units).maximum(weights[rows] / 2)
     found = _raised(columns, found, is_held=-duals >= MAX_STEP / 2)
     values = vertex.values * (abs(vertex.values) > highs.TOLERANCE)
     amounts, _, over = np.split(values, [width, width + count])
