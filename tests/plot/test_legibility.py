@@ -81,6 +81,16 @@ def test_side_by_side_and_on_the_users_own_axes():
     assert not ax.get_legend().get_window_extent().overlaps(ax.bbox)
 
 
+def test_panels_and_legends_serve_the_users_own_charts():
+    left, right = plot.panels(2)
+    left.bar(["wet", "dry"], [20_000, 10_000], label="bars")
+    right.errorbar([1, 100], [1, 2], 0.1, label="errors")
+    right.set_xscale("log")
+    plot.legend(left)
+    plot.legend(right)
+    assert {"wet", "dry", "20,000", "bars", "errors"} <= set(words(left).split())
+
+
 def test_a_tree_has_room_for_long_labels():
     staged = fdt.SequentialProblem(clinic(2), cost="1/100", horizon=3)
     assert faults(plot.policy_tree(fdt.bayes(staged, ["1/2", "1/2"])).figure) == []

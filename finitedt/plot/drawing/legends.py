@@ -4,6 +4,7 @@ import textwrap
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
@@ -45,8 +46,8 @@ def legend(ax: Axes) -> None:
     figure: Any = ax.figure
     panels = [other for other in figure.axes if other.get_label() != "<colorbar>"]
     handles: list[Any] = ax.get_legend_handles_labels()[0]
-    key = [handle for handle in handles if handle.get_gid() in (KEY, HEADING)]
-    marks = [handle for handle in handles if handle not in key]
+    key = [handle for handle in handles if _role(handle) in (KEY, HEADING)]
+    marks = [handle for handle in handles if _role(handle) not in (KEY, HEADING)]
     has_layout = figure.get_layout_engine() is not None
     if not handles:
         return
@@ -58,10 +59,15 @@ def legend(ax: Axes) -> None:
         _draw(ax, marks, edgecolor="none")
 
 
+def _role(handle: Any) -> str | None:
+    """The `gid` of a legend's handle. A group of bars has none."""
+    return handle.get_gid() if isinstance(handle, Artist) else None
+
+
 def _draw(ax: Axes, handles: list[Any], **look: Any) -> Any:
     drawn = ax.legend(handles=handles, fontsize="small", **look)
     for handle, entry in zip(handles, drawn.get_texts()):
-        if handle.get_gid() == HEADING:
+        if _role(handle) == HEADING:
             entry.set_fontweight("bold")
     return drawn
 
@@ -122,7 +128,7 @@ def _panel_width(ax: Axes, height: float) -> float:
     if ax.name == "3d":
         return min(height, 5.5) + 0.9
     if ax.get_aspect() == 1 and ax.axison:
-        return max(2.6, (height - 0.65) / ax.get_data_ratio()) + _width_of_labels(ax) + 0.3
+        return max(3.5, (height - 0.65) / ax.get_data_ratio()) + _width_of_labels(ax) + 0.3
     return _PANEL[0] + max(0, _width_of_labels(ax) - 0.7)
 
 

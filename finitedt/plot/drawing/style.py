@@ -99,9 +99,11 @@ def row_of_axes(figure: Figure, count: int) -> Any:
     axes = [figure.add_subplot(1, count, i + 1) for i in range(count)]
     for ax in axes:
         ax.spines[["top", "right"]].set_visible(False)
-        ax.xaxis.set_major_formatter(WholeNumbers())
-        ax.yaxis.set_major_formatter(WholeNumbers())
         ax.xaxis.set_major_locator(RoomyLocator())
+        for axis in ax.xaxis, ax.yaxis:
+            axis.set_major_formatter(WholeNumbers())
+            # Only defaults give way to the ticks of categories and dates.
+            axis.isDefault_majloc = axis.isDefault_majfmt = True
     return axes if count > 1 else axes[0]
 
 
