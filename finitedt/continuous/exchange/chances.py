@@ -49,16 +49,14 @@ class Chances:
         shrinkage = 1 / (totals + np.sqrt(totals * ease[keys]))
 
         # These factors of the square root are kept for `_scaled`, and `_changes`, its transpose.
-        shape = len(others), len(ease)
-        each = np.arange(len(others))
-        ones = np.ones(len(others))
-        taken = scipy.sparse.csr_array((ones, (each, others)), shape)
-        dropped = scipy.sparse.csr_array((ones, (each, keys[groups])), shape)
-        self.differences = taken - dropped
-        self.summing = scipy.sparse.csr_array(
-            (ease[others] * shrinkage[groups], (groups, each)), (len(keys), len(others))
-        )
+        self.keys = keys
+        self.others = others
         self.homes = groups
+        firsts = np.searchsorted(groups, np.arange(len(keys) + 1))
+        self.summing = scipy.sparse.csr_array(
+            (ease[others] * shrinkage[groups], np.arange(len(others)), firsts),
+            (len(keys), len(others)),
+        )
         self.roots = np.sqrt(ease[others])
         self.target = target
         costs = self.effects @ prior - target / self.chances
@@ -66,7 +64,7 @@ class Chances:
 
     def _scaled(self, table: Array) -> Array:
         """From `[action, k]` to `[direction, k]`."""
-        table = self.differences @ table
+        table = table[self.others] - table[self.keys[self.homes]]
         table -= (self.summing @ table)[self.homes]
         table *= self.roots[:, None]
         return np.asarray(table)
@@ -84,5 +82,8 @@ class Chances:
         """What the scaled moves do to the chances, and to their slacks."""
         scaled = moves * self.roots
         shared = np.bincount(self.homes, scaled, len(self.starts))
-        change = (scaled - shared @ self.summing) @ self.differences
+        taken = scaled - shared[self.homes] * self.summing.data
+        change = np.empty(len(self.chances))
+        change[self.others] = taken
+        change[self.keys] = -np.bincount(self.homes, taken, len(self.starts))
         return change, (self.target - self.slacks * change) / self.chances - self.slacks

@@ -5,7 +5,7 @@ lately came near the worst, and the actions that are in use or nearly Bayes.
 
 A least favourable prior often has a few atoms, and its Bayes rule can be poor far from them. So
 with a list of actions, every known state also pushes its own risk down, through a logarithmic
-barrier. The barrier costs a fixed share of the present gap, so that the gap keeps shrinking.
+barrier. The barrier costs a small share of the present gap, so that the gap keeps shrinking.
 """
 
 from typing import NamedTuple
@@ -77,6 +77,8 @@ class ByChances(Strategy):
         self.model = task.model
         self.actions = actions
         self.cutoff = _NEGLIGIBLE * task.rtol
+        self.last_cost = 0.0
+        """What the last barrier added to the gap."""
         self.watched = np.zeros(0, dtype=np.intp)
         """The positions of the working states. After the first round, `prior` is on them."""
 
@@ -165,7 +167,10 @@ class ByChances(Strategy):
         tangent at the last rule stands in, which is linear in the rule and so is a table of costs.
         """
         height = enclosure.height
-        cost = _ROOM * min(enclosure.gap, height / 10)
+        # If the last barrier caused most of the gap, the working set is right, and needs less room.
+        share = _ROOM**2 if self.last_cost > enclosure.gap / 2 else _ROOM
+        cost = share * min(enclosure.gap, height / 10)
+        self.last_cost = cost
         others = np.delete(np.arange(len(states)), self.watched)
         slopes = 1 / np.maximum(height - risks[others], (1 - self.near) * height)
         weight = cost / (len(self.watched) + slopes @ risks[others].clip(0, height))
