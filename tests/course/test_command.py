@@ -1,4 +1,6 @@
 import sys
+import tomllib
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -77,3 +79,11 @@ def test_pages_replace_their_own(tmp_path):
         assert ("Model solution" in page) == ("Model solution" in search) == solved
     assert "In the notebook, this picture has sliders." in page and "image/webp" not in page
     assert 'alt="Figure 2: Risk functions cross"' in page
+
+
+def test_the_wheel_installs_the_startup_file_where_ipython_looks():
+    root = Path(__file__).parents[2]
+    settings = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))
+    wheel = settings["tool"]["hatch"]["build"]["targets"]["wheel"]
+    [(source, place)] = wheel["shared-data"].items()
+    assert (root / source).is_file() and place.startswith("etc/ipython/startup/")
