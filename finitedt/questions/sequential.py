@@ -9,8 +9,7 @@ from ..model.reading.cells import read_count
 from ..model.report import Grid, Part, Report, by_state, counted
 from ..model.sequential.policy import Policy
 from ..model.sequential.problem import SequentialProblem
-from ..staged.bayes import bayes_result
-from ..staged.induction import Induction
+from ..staged.bayes import staged_bayes
 from ..typing import NumberLike, PriorLike, VectorLike
 
 if TYPE_CHECKING:
@@ -60,9 +59,9 @@ def sequential(
 
     `value(counts) = min(least posterior loss, cost of the next draw + E[value(next counts)])`.
 
-    Each draw follows the problem's likelihood. The policy stops when a further draw only ties, and
-    its action is then admissible. This is `bayes` on a `SequentialProblem`, except that `bayes`
-    breaks such a tie in favour of the states to which the prior gives no weight.
+    Each draw follows the problem's likelihood. This is `bayes` on a `SequentialProblem`. The policy
+    stops when a further draw only ties, unless that draw helps a state to which the prior gives no
+    weight, so it is admissible.
 
     Parameters
     ----------
@@ -91,6 +90,6 @@ def sequential(
     problem.require_bounded("sequential")
     weights = problem.prior(prior)
     staged = SequentialProblem(problem, cost=cost, horizon=read_count(horizon, "horizon"))
-    best = bayes_result(staged, weights, Induction(staged).solve(weights))
+    best = staged_bayes(staged, weights)
     followed = staged._outcomes(best.policy)
     return Sequential(best.value, best.policy, best.risk, followed.sample_size, followed.actions)

@@ -2,22 +2,18 @@
 
 from typing import Any
 
-from ..model.arithmetic.numbers import Array, scalar
+from ..model.arithmetic.numbers import scalar
 from ..model.sequential.policy import Policy
 from ..model.sequential.problem import SequentialProblem
 from ..results.policies import SequentialBayes
 from .face import PolicyFace
-from .induction import Induction, Solution
+from .induction import Induction
 
 
 def staged_bayes(problem: SequentialProblem, prior: Any) -> SequentialBayes:
     """`finitedt.bayes`, for a problem in stages."""
-    weights = problem.prior(prior)
-    return bayes_result(problem, weights, Induction(problem).admissible(weights))
-
-
-def bayes_result(problem: SequentialProblem, prior: Array, best: Solution) -> SequentialBayes:
-    """The result for an induction under this prior."""
+    prior = problem.prior(prior)
+    best = Induction(problem).admissible(prior)
     risk = best.regret + problem.loss.min(axis=1)
     return SequentialBayes(
         value=scalar(prior @ risk),

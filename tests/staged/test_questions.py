@@ -230,7 +230,7 @@ def test_free_draws_serve_a_state_with_no_weight():
     problem = fdt.Problem([[0, 1], [1, 0]], [[1, 0], ["1/2", "1/2"]])
     staged = fdt.SequentialProblem(problem, cost=0, horizon=3)
     assert fdt.bayes(staged, [1, 0]).risk.tolist() == [0, Fraction(1, 8)]
-    assert fdt.sequential(problem, [1, 0], cost=0, horizon=3).sample_size.tolist() == [0, 0]
+    assert fdt.sequential(problem, [1, 0], cost=0, horizon=3).risk.tolist() == [0, Fraction(1, 8)]
 
 
 def test_out_of_time():
