@@ -48,7 +48,7 @@ def test_numbers_as_labels_and_floats_on_request(tmp_path):
 
 def test_the_report_and_the_json_agree():
     report, record = solve(OIL).output, json.loads(solve(OIL, "--json").stdout)
-    for phrase in "Minimax value 261/59", "35/59", "Bayes risk 14/5", "5 vertices", "sell/share":
+    for phrase in "Minimax value 261/59", "35/59", "Bayes risk 14/5", "5 vertices", "sell, share":
         assert phrase in report
     assert record["minimax"]["prior"] == ["24/59", "35/59"]
     assert record["bayes"]["actions"] == ["sell", "sell"]

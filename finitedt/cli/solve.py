@@ -13,12 +13,13 @@ import numpy as np
 
 from .. import examples
 from ..geometry.frontiers import Frontier
+from ..geometry.tables import vertex_table
 from ..model.arithmetic.numbers import Array
 from ..model.arithmetic.rationals import rationals
 from ..model.files.problem_files import read_file
 from ..model.files.sheet_problems import Sheets, read_prior, read_sheets, workbook_notes
 from ..model.problem import Problem
-from ..model.report import Grid, Part, as_text, by_state, counted, show
+from ..model.report import Part, as_text, by_state, counted, show
 from ..questions.bayes import bayes
 from ..questions.frontier import frontier
 from ..questions.minimax import minimax
@@ -55,6 +56,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--ignore", metavar="NAME", multiple=True, help="Leave out this row or column.")
 @click.option("--keep", metavar="NAME", multiple=True, help="This line is a state or an action.")
 @click.option("--regret", is_flag=True, help="Subtract each state's least loss first.")
+@click.option("--exact/--floats", default=None, help="Solve in fractions, or in floats.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Save a picture.")
 def solve(
@@ -69,6 +71,7 @@ def solve(
     ignore: tuple[str, ...],
     keep: tuple[str, ...],
     regret: bool,
+    exact: bool | None,
     as_json: bool,
     plot: Path | None,
 ) -> None:
@@ -92,6 +95,7 @@ def solve(
             prior=prior,
             ignored=ignore,
             kept=keep,
+            exact=exact,
         )
         problem, weights, notes = read_sheets(sheets)
     elif likelihood or posteriors or actions_in_rows or ignore or keep:
@@ -100,15 +104,21 @@ def solve(
             "or --payoffs"
         )
     else:
-        problem, weights = read_file(file) if file else (examples.ALL[str(example)](), None)
+        problem, weights, notes = read_file(file, exact) if file else _example(example, exact)
         weights = weights if prior is None else read_prior(prior, problem)
-        notes = workbook_notes(Path(prior)) if prior else []
+        notes += workbook_notes(Path(prior)) if prior else []
     results = _Results.of(problem, weights, regret, notes)
     click.echo(json.dumps(_plain(results.record())) if as_json else results.text())
     if plot:
         from ..plot import save_overview
 
         save_overview(results.problem, plot, weights)
+
+
+def _example(name: str | None, exact: bool | None) -> tuple[Problem, None, list[str]]:
+    if exact is not None:
+        raise click.UsageError("--exact and --floats go with a FILE, --loss or --payoffs")
+    return examples.ALL[str(name)](), None, []
 
 
 @dataclass(frozen=True)
@@ -168,7 +178,7 @@ class _Results:
         words = self.problem.wording
         ties = f"; {counted(best.face.count, 'deterministic rule')} tie" * (best.face.count > 1)
         columns = {**words.column(best.risk), "prior": best.prior}
-        title = "Bayes regret" if self.regret else words.say("Bayes risk", "Expected payoff")
+        title = words.bayes_risk.capitalize()
         return [
             f"{title} {in_full(words.signed(best.value))}{ties}",
             best.rule.grid(_SHOWN_ROWS),
@@ -177,11 +187,10 @@ class _Results:
 
     def _information_section(self, worth: ValueOfInformation) -> list[Part]:
         words = self.problem.wording
-        noun = "Bayes regret" if self.regret else words.bayes_risk
         without = in_full(words.signed(worth.risk_without_data))
         return [
             "The value of information",
-            f"  Without data: {show(worth.action)}, {noun} {without}",
+            f"  Without data: {show(worth.action)}, {words.bayes_risk} {without}",
             f"  EVSI {in_full(worth.evsi)}: what the data are worth, before any cost",
             f"  EVPI {in_full(worth.evpi)}: what knowing the state would be worth",
         ]
@@ -191,7 +200,7 @@ class _Results:
             return ["The minimax rule is left out: every rule's worst risk is infinite."]
         words = self.problem.wording
         columns = {**words.column(worst.risk), "least favourable prior": worst.prior}
-        title = "Minimax regret" if self.regret else words.say("Minimax value", "Maximin payoff")
+        title = words.minimax_value.capitalize()
         mixed = ", by a random choice" * (self.criteria is not None and worst.rule.indices is None)
         return [
             f"{title} {in_full(words.signed(worst.value))}{mixed}",
@@ -204,10 +213,11 @@ class _Results:
             reason = "it is large" if self.problem.is_bounded else "some losses are infinite"
             return [f"The admissible frontier is left out: {reason}."]
         words = self.problem.wording
-        rules, risks = list(self.frontier.vertex_rules), words.signed(self.frontier.vertices)
-        count = counted(len(rules), "vertex", "vertices")
+        vertices = self.frontier.vertices
+        count = counted(len(vertices), "vertex", "vertices")
         title = f"Admissible frontier, {count}: the {words.risk} in each state"
-        return [title, Grid(rules, self.problem.states, risks, "rule", _SHOWN_VERTICES)]
+        table = vertex_table(self.problem, vertices, self.frontier.vertex_rules, _SHOWN_VERTICES)
+        return [title, *table]
 
     def record(self) -> dict[str, Any]:
         problem, worst, best, small = self.problem, self.minimax, self.bayes, self.frontier

@@ -164,7 +164,7 @@ def test_results_of_payoffs_print_as_payoffs():
     ):
         text = str(result).lower()
         assert "payoff" in text and " -" not in text and "risk" not in text, text
-    assert str(fdt.bayes(problem.regret(), "uniform")).startswith("Bayes risk")
+    assert str(fdt.bayes(problem.regret(), "uniform")).startswith("Bayes regret")
 
 
 def textbook_log_loss(y_true, y_pred):

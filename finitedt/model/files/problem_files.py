@@ -9,6 +9,7 @@ from typing import Any
 from ..arithmetic.numbers import Array
 from ..labels import listing, quote
 from ..problem import Problem
+from .precision import FLOATS_NOTE, needs_floats
 from .sheets import about, read_text
 
 FORMAT = 1
@@ -29,7 +30,7 @@ def load(path: str | PathLike[str]) -> Problem:
     -------
     Problem
     """
-    return read_file(path)[0]
+    return read_file(path, default=True)[0]
 
 
 def load_prior(path: str | PathLike[str]) -> Array | None:
@@ -44,16 +45,28 @@ def load_prior(path: str | PathLike[str]) -> Array | None:
     -------
     array or None
     """
-    return read_file(path)[1]
+    return read_file(path, default=True)[1]
 
 
-def read_file(path: str | PathLike[str]) -> tuple[Problem, Array | None]:
-    """A file's problem and prior. Errors start with the file's name."""
+def read_file(
+    path: str | PathLike[str], exact: bool | None = None, *, default: bool | None = None
+) -> tuple[Problem, Array | None, list[str]]:
+    """A file's problem, its prior and notes on the reading. Errors start with the file's name.
+
+    Whether the problem is exact is said by `exact`, or else by the file, by `default`, or by
+    `needs_floats`.
+    """
     with about(path):
         entries = _entries(Path(path))
         prior = entries.pop("prior", None)
-        problem = Problem(**{"exact": True, **entries})
-        return problem, None if prior is None else problem.prior(prior)
+        stated = entries.pop("exact", default)
+        exact = stated if exact is None else exact
+        notes = []
+        if exact is None:
+            exact = not needs_floats(entries["loss"], entries.get("likelihood"))
+            notes = [] if exact else [FLOATS_NOTE]
+        problem = Problem(**entries, exact=exact)
+        return problem, None if prior is None else problem.prior(prior), notes
 
 
 def _entries(path: Path) -> dict[str, Any]:

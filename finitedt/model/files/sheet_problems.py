@@ -15,6 +15,7 @@ from ..problem import Problem
 from ..reading.matching import matches
 from ..reading.tables import SUM_TOLERANCE, Table
 from .posteriors import from_posteriors
+from .precision import FLOATS_NOTE, needs_floats
 from .sheet_layout import labelled_table, names_first, read_block
 from .sheet_numbers import as_floats, from_percent, is_number, with_decimal_points
 from .sheet_tables import Hints, check_labels, sort_lines, transposed
@@ -34,10 +35,12 @@ class Sheets:
     """A file, a list of numbers, "uniform", or the name of a line of the table."""
     ignored: Collection[str] = ()
     kept: Collection[str] = ()
+    exact: bool | None = None
+    """`None` leaves it to `needs_floats`."""
 
 
 def read_sheets(sheets: Sheets) -> tuple[Problem, Array | None, list[str]]:
-    """The exact problem in these files, its prior if it has one, and notes on the reading."""
+    """The problem in these files, its prior if it has one, and notes on the reading."""
     with _about(sheets.table):
         cells, separator = read_block(sheets.table)
         _refuse_unknown_names(sheets, cells)
@@ -53,13 +56,19 @@ def read_sheets(sheets: Sheets) -> tuple[Problem, Array | None, list[str]]:
         prior = None if line is None else problem.prior(line, "the line of probabilities")
     if sheets.prior is not None and hints.prior_line is None:
         prior = read_prior(sheets.prior, problem)
-    if sheets.likelihood is not None:
-        with _about(sheets.likelihood):
-            problem = Problem(table, _likelihood(sheets.likelihood, problem.states), exact=True)
-    if sheets.posteriors is not None:
-        with _about(sheets.posteriors):
+    with _about(sheets.likelihood or sheets.posteriors or sheets.table):
+        law = None
+        if sheets.likelihood is not None:
+            law = _likelihood(sheets.likelihood, problem.states)
+        if sheets.posteriors is not None:
             law, prior = from_posteriors(*_posteriors(sheets.posteriors, problem.states), prior)
-            problem = Problem(table, law, exact=True)
+        exact = sheets.exact
+        if exact is None:
+            exact = not needs_floats(table.cells, law and law.cells)
+            notes += [] if exact else [FLOATS_NOTE]
+        if law is not None or not exact:
+            problem = Problem(table, law, exact=exact)
+    prior = None if prior is None else problem.prior(prior)
     return problem, prior, [*workbook_notes(sheets.table, *_companions(sheets)), *notes]
 
 
