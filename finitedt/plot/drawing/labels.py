@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import Formatter
 
-from ...geometry.names import in_full
+from ...geometry.names import MAX_LISTED, in_full
 from ...model.labels import Bin
 from ...model.report import Wording, show
 from ...model.rule import Rule
@@ -95,7 +95,7 @@ def text(words: str, width: int = 34, lines: int = 3) -> str:
 
 def rule_name(rule: Rule, otherwise: str) -> str:
     """The actions of a short deterministic rule, in the order of the observations."""
-    if len(rule.observations) > 8 or rule.actions is None:
+    if len(rule.observations) > MAX_LISTED or rule.actions is None:
         return otherwise
     listed = ", ".join(map(name, rule.actions))
     return listed if len(listed) <= 64 else otherwise

@@ -35,6 +35,11 @@ class Mark:
     is_payoff: bool = False
     """Whether the points are payoffs, so that the quadrant lies above its corner."""
 
+    @property
+    def linestyle(self) -> str:
+        """That of the quadrant's edges, which tells two quadrants apart in greyscale."""
+        return "--" if self.idea == "rule" else "-"
+
     def signed(self, words: Wording) -> "Mark":
         """The same mark, from risks to the numbers that are drawn."""
         corner = None if self.corner is None else words.signed(self.corner)

@@ -30,7 +30,10 @@ MAX_RULES = 64
 """Deterministic rules are drawn one by one when they are no more than this."""
 
 MAX_REGIONS = 500
-"""With three states or more, a frontier with more vertices is neither numbered nor cut up."""
+"""With three states, a frontier with more vertices is neither numbered nor cut up."""
+
+MAX_LINES = 60
+"""With more states each vertex is a line, and more lines than this would be a blur."""
 
 _MAX_CHOICES = 30
 _DIRECTIONS = 1500
@@ -126,7 +129,9 @@ def within(question: Callable[..., T], problem: Any, limit: int) -> T | None:
 
 def small_frontier(problem: Problem) -> Frontier | None:
     """The frontier, unless it has too many vertices to be worth listing for a picture."""
-    return frontier(problem) if len(problem.states) <= 2 else within(frontier, problem, MAX_REGIONS)
+    if len(problem.states) <= 2:
+        return frontier(problem)
+    return within(frontier, problem, MAX_REGIONS if len(problem.states) == 3 else MAX_LINES)
 
 
 def around(points: Array) -> Array:
@@ -207,6 +212,9 @@ def _sampled_solid(problem: Problem) -> Solid:
     spans = floats(np.ptp(problem.loss, axis=1))
     points = supports(problem, directions / np.where(spans > 0, spans, 1))
     faces, normals = _hull(np.unique(points, axis=0))
+    # A small frontier may be only edges, which the sampled faces would miss.
+    if (small := within(frontier, problem, MAX_LINES)) is not None:
+        return Solid(faces, [around(floats(face.vertices)) for face in small.faces], True)
     lower = [face for face, normal in zip(faces, normals) if (normal < -1e-6).all()]
     return Solid(faces, lower or [points[(directions > 0).all(axis=1)][:1]], is_sampled=True)
 

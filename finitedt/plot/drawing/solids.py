@@ -13,7 +13,7 @@ from ...model.problem import Problem
 from . import shapes
 from .marks import Mark
 from .style import COLOURS, mark, tint
-from .ticks import WholeNumbers
+from .ticks import InnerLocator, WholeNumbers
 
 _LIGHT = np.array([0.25, 0.45, 0.86])
 
@@ -64,11 +64,10 @@ def _in_three_dimensions(ax: Any, view: dict[str, float]) -> Any:
         ax.remove()
         with rc_context({"grid.color": "#E1E4E7", "grid.linewidth": 0.5}):
             ax = figure.add_subplot(place, projection="3d", **view)
-        ax.set_box_aspect((1, 1, 0.9), zoom=0.95)
         ax.tick_params(labelsize="small", pad=1)
         for axis in ax.xaxis, ax.yaxis, ax.zaxis:
             axis.set_pane_color("#F7F8F9")
-            axis.get_major_locator().set_params(nbins=5, steps=[1, 2, 5, 10])
+            axis.set_major_locator(InnerLocator(nbins=5, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(WholeNumbers())
             axis.label.set_size("small")
         ax.zaxis.set_rotate_label(False)
@@ -89,7 +88,9 @@ def make_room_for_labels(ax: Any) -> None:
         is_upright = axis is ax.zaxis
         axis.set_tick_params(pad=width * (1.3 if is_upright else 0.6) - 1)
         axis.labelpad = width * (3.4 if is_upright else 1.9) + 4 * lines - 3
-    for place, offset in [((0, 0.5), (-2 * ax.zaxis.labelpad, 0)), ((0.5, 0), (0, -8))]:
+    widest = max(axis.labelpad for axis in (ax.xaxis, ax.yaxis, ax.zaxis))
+    ax.set_box_aspect((1, 1, 0.9), zoom=np.clip(1 - widest / 230, 0.75, 0.95))
+    for place, offset in [((0, 0.5), (-1.5 * ax.zaxis.labelpad, 0)), ((0.5, 0), (0, -8))]:
         ax.annotate(" ", place, offset, xycoords="axes fraction", textcoords="offset points")
 
 
@@ -126,6 +127,7 @@ def draw_solid_mark(ax: Any, item: Mark, box: Array) -> None:
             *edges.T,
             color=colour,
             linewidth=1.2,
+            linestyle=item.linestyle,
             zorder=5,
             label=item.region_label,
             gid=f"{item.idea} quadrant",

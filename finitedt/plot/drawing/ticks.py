@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import AutoLocator, ScalarFormatter
+from matplotlib.ticker import AutoLocator, MaxNLocator, ScalarFormatter
 
 from ...model.arithmetic.numbers import Array, floats
 from ...model.labels import Bin, Labels
@@ -43,15 +43,27 @@ class RoomyLocator(AutoLocator):
         ticks = np.asarray(super().tick_values(vmin, vmax))
         axes: Any = self.axis.axes  # type: ignore[union-attr]
         inches = axes.bbox.width / axes.figure.dpi
-        width = _CHARACTER * (1.5 + max(map(len, self._written(ticks))))
+        width = _CHARACTER * (1.5 + max(map(len, _written(ticks))))
         step = ticks[1] - ticks[0]
         needed = width / max(inches * step / abs(vmax - vmin or 1), 1e-9)
         every = next((k for k in (1, 2, 4) if k >= needed), 5)
         return ticks[np.round(ticks / step) % every == 0]
 
-    def _written(self, ticks: Array) -> list[str]:
-        rounded = np.where(abs(ticks) > 1e-12 * abs(ticks).max(), ticks, 0)
-        return [number(tick, 12) for tick in rounded]
+
+class InnerLocator(MaxNLocator):
+    """Long ticks are few, and keep away from the corners where 3-D axes meet."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        ticks = np.asarray(super().tick_values(vmin, vmax))
+        inner = ticks[abs(ticks - (vmin + vmax) / 2) < 0.4 * abs(vmax - vmin)]
+        if max(map(len, _written(ticks))) <= 5 or len(inner) < 2:
+            return ticks
+        return inner[::2] if len(inner) > 3 else inner
+
+
+def _written(ticks: Array) -> list[str]:
+    rounded = np.where(abs(ticks) > 1e-12 * abs(ticks).max(), ticks, 0)
+    return [number(tick, 12) for tick in rounded]
 
 
 def label_ticks(axis: Axis, labels: Sequence[Any]) -> None:

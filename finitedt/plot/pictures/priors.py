@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
+from matplotlib.tri import Triangulation
 
 from ...model.arithmetic.numbers import Array, floats
 from ...model.labels import listing
@@ -293,7 +294,7 @@ def _draw_heights(ax: Axes, problem: Problem) -> None:
     # A plateau at exactly the last level would be left unpainted.
     inside = np.clip(values, *(levels[[0, -1]] + np.diff(levels)[0] * np.array([1e-3, -1e-3])))
     across, up = (priors @ CORNERS).T
-    bands = ax.tricontourf(across, up, inside, levels, cmap=_HEIGHTS)
+    bands = ax.tricontourf(Triangulation(across, up), inside, levels, cmap=_HEIGHTS)
     bar = ax.inset_axes((0.02, 0.7, 0.025, 0.22))
     ax.figure.colorbar(bands, cax=bar, format=WholeNumbers())
     bar.locator_params(nbins=4)

@@ -16,10 +16,11 @@ from ..drawing.numbering import MAX_NAME, MAX_NAMED, Numbered, numbered, short_n
 from ..drawing.style import COLOURS, MARKS, MAX_MARKED, PALETTE, series, tint
 from ..drawing.ticks import state_axis
 
-_MAX_LINES = 60
-"""More admissible vertices than this would be a blur, and a sample of Bayes rules is drawn."""
+_MAX_STATES = 10
+"""With more states, even finding that the frontier is too large can take minutes."""
 
 _SAMPLE = 12
+"""So many Bayes rules stand for a frontier that is too large to draw."""
 
 _THIN_COLOURS = (PALETTE[0], PALETTE[6], PALETTE[5], PALETTE[4], COLOURS["muted"])
 """Colours that no mark has."""
@@ -33,8 +34,8 @@ def draw_profiles(ax: Axes, problem: Drawn, shown: list[Mark], with_numbers: boo
     words = problem.wording
     places = state_axis(ax, problem.states)
     order = np.argsort(places)
-    vertices = numbered(problem) if isinstance(problem, Problem) else None
-    if vertices is not None and len(vertices.risks) <= _MAX_LINES:
+    vertices = numbered(problem) if _is_quick_to_list(problem) else None
+    if vertices is not None:
         risks, label = vertices.risks, f"the {len(vertices.risks)} admissible vertices"
     else:
         vertices, risks, label = None, _some_bayes_risks(problem), "some admissible rules"
@@ -51,6 +52,12 @@ def draw_profiles(ax: Axes, problem: Drawn, shown: list[Mark], with_numbers: boo
         )
     ax.autoscale_view()
     ax.set(xlabel="state", ylabel=quantity(words), ylim=_limits(lines, shown, vertices is None))
+
+
+def _is_quick_to_list(problem: Drawn) -> bool:
+    if not isinstance(problem, Problem):
+        return False
+    return len(problem.states) <= _MAX_STATES or len(shapes.few_rules(problem)[0]) > 0
 
 
 def _some_bayes_risks(problem: Drawn) -> Array:

@@ -195,6 +195,7 @@ def draw_mark(ax: Axes, item: Mark, box: Array) -> None:
         facecolor=to_rgba(colour, 0.12),
         edgecolor=colour,
         linewidth=1,
+        linestyle=item.linestyle,
         label=item.region_label,
         gid=f"{item.idea} quadrant",
     )
