@@ -25,8 +25,11 @@ from .style import COLOURS
 MAX_NAMED = 12
 """So many vertices are all numbered, and have a key."""
 
-_SPACING = {2: 0.09, 3: 0.42}
-"""Of more vertices, those that get a number are this share of the picture apart, by dimension."""
+_SPACING = 0.09
+"""Of more vertices, those that get a number are this share of the picture apart."""
+
+_SOLID_SPACING = 0.42
+"""The same, for more than twice as many on a solid."""
 
 _UNRESOLVED = 0.025
 """Successive vertices within this share of the picture have one label, which is their range."""
@@ -108,9 +111,11 @@ def dot(is_admissible: bool) -> dict[str, Any]:
 
 def _spread(points: Array) -> Array:
     """The first vertex, and then always the one farthest from those that are chosen."""
+    is_crowded = points.shape[1] == 3 and len(points) > 2 * MAX_NAMED
+    spacing = _SOLID_SPACING if is_crowded else _SPACING
     chosen = [0]
     distances = np.linalg.norm(points - points[0], axis=1)
-    while distances.max() > _SPACING[points.shape[1]]:
+    while distances.max() > spacing:
         chosen.append(int(distances.argmax()))
         distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
     return np.sort(chosen)

@@ -33,7 +33,8 @@ def draw_solid(flat: Axes, problem: Problem, shown: list[Mark], whole: str, lowe
     width = 0 if solid.is_sampled else 0.6
     _faces(ax, faces, to_rgba(COLOURS["set"], 0.4), COLOURS["muted"], width, "set")
     shades = [_shade(face / (box[1] - box[0])) for face in admissible]
-    _faces(ax, admissible, shades, COLOURS["frontier"], 2 * width, "frontier")
+    has_edges = not solid.is_sampled or len(admissible) <= shapes.MAX_LINES
+    _faces(ax, admissible, shades, COLOURS["frontier"], 1.2 * has_edges, "frontier")
     ax.plot([], [], "s", color=COLOURS["set"], markersize=10, label=whole)
     ax.plot([], [], "s", color=tint(COLOURS["frontier"], 0.6), markersize=10, label=lower)
     for face in admissible:

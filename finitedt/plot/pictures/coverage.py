@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import TwoSlopeNorm
+from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm
 
 from ...model.arithmetic.numbers import Array, floats
 from ...model.continuous.risk import RiskFunction
@@ -19,6 +19,11 @@ from ..drawing.legends import legend
 from ..drawing.maps import colour_bar
 from ..drawing.style import COLOURS, panels, series
 from .continuous import curve_states
+
+_UNDER_AND_OVER = LinearSegmentedColormap.from_list(
+    "coverage", ["#67001F", "#E58368", "white", "#CFE3F0", "#8FC0DD"]
+)
+"""Only too little coverage is dark, so that it stands out in greyscale too."""
 
 _MAP = 401
 """The states along each axis of a map. Fewer would blur the narrow strips."""
@@ -120,7 +125,7 @@ def _map(result: Coverage, miss: RiskFunction, level: float, ax: Axes | None) ->
     grid = np.stack(np.meshgrid(*np.linspace(low, high, side).T), axis=-1).reshape(-1, 2)
     image = ax.imshow(
         _on_grid(miss, grid).reshape(side, side),
-        "RdBu",
+        _UNDER_AND_OVER,
         TwoSlopeNorm(level, min(float(result.value), 2 * level - 1), 1),
         origin="lower",
         extent=tuple(states.ends[:, :2].T.ravel()),

@@ -86,9 +86,10 @@ def _two_arms(design: Design, ax: Axes) -> None:
     table = design.boundaries.astype(float)
     # More staircases than colours could not be told apart.
     shown = np.unique(np.linspace(0, len(design.looks) - 1, len(PALETTE) - 1).round().astype(int))
-    for colour, draws in zip(PALETTE, np.array(design.looks)[shown]):
+    for colour, marker, draws in zip(PALETTE, "osD^vPX", np.array(design.looks)[shown]):
         own = table.loc[draws]
         look: dict[str, Any] = {"color": colour, "drawstyle": "steps-mid", "linewidth": 1.2}
+        look |= {"marker": marker, "markersize": 3.5, "markevery": 1 + len(own) // 12}
         ax.plot(own["reject"], label=f"{draws} to an arm", gid="reject", **look)
         if draws < design.looks[-1]:
             ax.plot(own["accept"], linestyle=":", gid="accept", **look)
@@ -181,7 +182,9 @@ def _curves(named: dict[str, Design], figure: str, ax: Axes | None) -> Axes:
         own: Array = line[line[:, -1] <= design._trial.patient.box.ends[1, -1]]
         heights = design._trial.figure(figure, own)
         ax.plot(own[:, -1], heights, linewidth=1.8, label=text(name), gid=figure, **series(i))
-    for name, rate in zip(["null", "alternative"], marks):
+    # With two arms, a hypothesis need not lie on the line that is drawn.
+    suffix = "'s rate" if line.shape[1] == 2 else ""
+    for name, rate in zip([f"null{suffix}", f"alternative{suffix}"], marks):
         ax.axvline(rate, color=COLOURS["muted"], linestyle=":", linewidth=1)
         side = "right" if rate == min(marks) else "left"
         place = ax.get_xaxis_transform()

@@ -20,7 +20,7 @@ from ..drawing.ticks import label_ticks
 
 _MAX_NAMED = 6
 _MAX_DOTS = 200_000
-_DRAW_AGAIN = "#DDE1E4"
+_DRAW_AGAIN = "#CFD4D9"
 
 
 def stopping_regions(
