@@ -228,7 +228,7 @@ class _Newton:
         self.mobility = point.chances / point.costs
         """How far each chance moves for a change in its cost."""
         totals = game.sums @ self.mobility
-        self.means = game.sums * (self.mobility / totals[game.x])
+        self.means = game.sums @ sparse.diags_array(self.mobility / totals[game.x])
         """Averages the actions at each observation, by their mobility."""
         vectors = game.effects - (self.means @ game.effects)[game.x]
         vectors *= np.sqrt(self.mobility)[:, None]
