@@ -29,6 +29,18 @@ def test_the_centre_is_nearly_optimal_and_leads_to_the_optimum(target, kind, mon
     assert ((likelihood @ centres[0].rule) * loss).sum(axis=1).max() < 1.01 * whole
 
 
+@pytest.mark.parametrize("shape", [(130, 150), (500, 150)])
+def test_a_game_with_no_data_is_centred(shape, monkeypatch):
+    centres = []
+    centred = start.centred
+    monkeypatch.setattr(start, "centred", lambda *a: centres.append(centred(*a)) or centres[-1])
+    loss = np.random.default_rng(0).random(shape)
+    best = fdt.minimax(fdt.Problem(loss))
+    worst = (loss @ best.rule.matrix[0]).max()
+    assert (best.prior @ loss).min() == pytest.approx(worst, rel=1e-7)
+    assert (loss @ centres[0].rule[0]).max() == pytest.approx(worst, rel=1e-3)
+
+
 def test_only_repeats_and_actions_between_two_kinks_are_redundant():
     actions = np.array([0, 1, 2, 2, 3, 4, 5, 6]) / 6
     errors = np.array([[0], [0.5], [1]]) - actions

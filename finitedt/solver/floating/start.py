@@ -13,8 +13,8 @@ from ..tolerances import ORDINARY, SCREEN
 from ..watch import Watch
 from .central_path import centred
 from .smoothing import smoothed
-from .softmin import Softmin
-from .working_set import Point
+from .softmin import Background, RiskTables, Softmin
+from .working_set import BasicMasks, Point
 
 _FIRST_ROWS, _FIRST_COLUMNS = 120, 400
 """The size of a first working set, besides what smoothing leaves undecided. A larger one makes the
@@ -51,7 +51,7 @@ def first_point(program: Program, watch: Watch) -> Point:
     region = program.region
     risks = program.rows.risks
     if _is_modest(program):
-        return point_at(program, even_weights(program), columns=np.ones(program.shape[1:], bool))
+        return _centred_game(program, watch) or _whole(program, even_weights(program))
     if risks is not None and risks.is_sparse:
         # The whole of a sparse program is cheap.
         columns = _best_for_some_state(risks)
@@ -60,6 +60,8 @@ def first_point(program: Program, watch: Watch) -> Point:
     if risks is None or not region.without_inequalities.is_simple:
         return point_at(program, even_weights(program))
     soft, multipliers = smoothed(risks, region, program.barred, watch)
+    if np.count_nonzero(soft.extra) > _MANY_TIGHT and (point := _centred_game(program, watch)):
+        return point
     if _is_worth_centring(program, soft) and (centre := centred(risks, soft, watch)):
         point = point_at(program, centre.prior, weights=centre.weights, columns=centre.rule > 0)
         rows = np.union1d(np.flatnonzero(centre.prior), centre.rows)
@@ -143,6 +145,11 @@ def point_at(
     return Point(rule, levels, Extended.of(extra), is_full, rows, columns)
 
 
+def _whole(program: Program, extra: Array) -> Point:
+    """The point at these weights, with every action in its working set."""
+    return point_at(program, extra, columns=np.ones(program.shape[1:], bool))
+
+
 def _is_modest(program: Program) -> bool:
     """Whether the program is best solved whole."""
     rows, observations, actions = program.shape
@@ -151,11 +158,38 @@ def _is_modest(program: Program) -> bool:
     return observations == 1 and rows <= 3 * actions and actions <= _MAX_GAME_ACTIONS
 
 
+def _is_all_priors(region: Region) -> bool:
+    is_sum = region.is_simple and region.is_summed.all() and region.limits[0] == 1
+    return bool(is_sum and region.is_hard.all() and not region.lower.any())
+
+
+def _is_large_game(program: Program) -> bool:
+    """Whether it is a minimax with no data, in which many states are likely to be tight."""
+    rows, observations, actions = program.shape
+    # In a game with no pattern, about half of the smaller side is used.
+    is_large = min(rows, actions) > 2 * _MANY_TIGHT
+    most_rows = min(3 * actions, _MAX_WEIGHTED_ROWS, _MAX_CENTRED_ENTRIES // actions)
+    return observations == 1 and is_large and rows <= most_rows and _is_all_priors(program.region)
+
+
+def _centred_game(program: Program, watch: Watch) -> Point | None:
+    """A large game whole, with the basis that centring suggests; `None` for any other program."""
+    risks = program.rows.risks
+    if risks is None or not _is_large_game(program):
+        return None
+    even = even_weights(program)
+    base = Background(RiskTables(risks.gaps, risks.kernel, program.barred), 0 * even)
+    # At this temperature every action is in play.
+    centre = centred(risks, Softmin.at(base, even, np.ptp(risks.gaps) or 1), watch)
+    if centre is None:
+        return None
+    basic = BasicMasks(centre.rule > 0, centre.prior == 0, np.ones(1, bool))
+    return replace(_whole(program, centre.prior), rows=np.arange(len(even)), basic=basic)
+
+
 def _is_worth_centring(program: Program, soft: Softmin) -> bool:
     """Whether the weights range over all priors, and many states are tight but more are not."""
-    region = program.region
-    is_sum = region.is_simple and region.is_summed.all() and region.limits[0] == 1
-    if not (is_sum and region.is_hard.all() and not region.lower.any()):
+    if not _is_all_priors(program.region):
         return False
     tight = int(np.count_nonzero(soft.extra))
     in_play = int(np.count_nonzero(soft.in_play))
