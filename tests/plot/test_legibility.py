@@ -46,7 +46,7 @@ PICTURES = {
     "risk functions": plot.risk_functions,
     "rule": lambda problem: plot.rule(fdt.minimax(problem)),
 }
-QUICK = {"risk set", "regions"}
+QUICK = {"risk set"}
 
 
 def words(ax):
