@@ -116,16 +116,20 @@ def processor_time():
 
 
 def measure(work):
-    """The seconds that a call takes, and those that it takes to print or to draw."""
+    """As text, the seconds that a call takes, and those that it takes to print or to draw."""
     start = processor_time()
-    with contextlib.redirect_stdout(io.StringIO()):
-        result = work()
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            result = work()
+    except TimeoutError:
+        return "out of time", ""
     middle = processor_time()
     repr(result)
     for number in plt.get_fignums():
         plt.figure(number).canvas.draw()
     plt.close("all")
-    return middle - start, processor_time() - middle
+    taken = "out of time" if getattr(result, "timed_out", False) else f"{middle - start:.3f}"
+    return taken, f"{processor_time() - middle:.3f}"
 
 
 def import_everything():
@@ -149,7 +153,7 @@ def main():
         for source in CALLS:
             if any(word in source for word in words):
                 (small, _), (large, shown) = (measure(own.ready(source)) for own in sizes)
-                print(f"| `{source}` | {small:.3f} | {large:.3f} | {shown:.3f} |", flush=True)
+                print(f"| `{source}` | {small} | {large} | {shown} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Seeded families, losses and priors, against quadrature and linear programs written in SciPy."""
 
+import warnings
+
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
@@ -27,7 +29,10 @@ def quadrature(prior, turns=()):
     tails = np.geomspace(1e-15, 0.05, 30)
     edges = np.unique(np.r_[np.linspace(0, 1, 41), tails, 1 - tails, prior.cdf(turns)])
     halves = np.diff(edges)[:, None] / 2
-    return prior.ppf(edges[:-1, None] + halves * (NODES + 1)).ravel(), (halves * WEIGHTS).ravel()
+    # SciPy warns when it cannot pin down a far quantile, which has next to no weight.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        states = prior.ppf(edges[:-1, None] + halves * (NODES + 1))
+    return states.ravel(), (halves * WEIGHTS).ravel()
 
 
 def joint_losses(case, prior, actions, atoms=(), weights=()):
