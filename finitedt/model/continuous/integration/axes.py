@@ -145,7 +145,9 @@ class PanelAxis(Axis):
         joined = basis.transpose(0, 2, 1) @ halves
         implied = (lengths[:, :, None] * basis / gauss.WEIGHTS) @ joined
         misplaced = abs(implied - halves).sum(axis=1)
-        is_merged = np.all(misplaced * width[:, None] < _MERGING * deviations, axis=1)
+        # A loss may grow as the square of the error, so a panel wider than a posterior counts more.
+        errors = misplaced * width[:, None] * (width[:, None] + deviations)
+        is_merged = np.all(errors < _MERGING * deviations**2, axis=1)
         left = left[is_merged]
         weights[left] = joined[is_merged]
         kept = np.delete(weights, left + 1, axis=0).reshape(-1, len(self.weights))
