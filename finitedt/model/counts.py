@@ -88,9 +88,10 @@ def _float_law(likelihood: Array, counts: Array, n: int) -> Array:
         here, rest = likelihood[:, part, None], rests[:, part + 1, None]
         # The rarer side is the one whose chance is known to full relative accuracy.
         chance = np.minimum(here, rest) / np.where(here + rest == 0, 1, here + rest)
-        law *= binom.pmf(
-            np.where(here <= rest, counts[:, part], left - counts[:, part]), left, chance
-        )
+        # Many rows share a count and the draws that are left, and so share a factor.
+        codes, places = np.unique(left * (n + 1) + counts[:, part], return_inverse=True)
+        draws, taken = np.divmod(codes, n + 1)
+        law *= binom.pmf(np.where(here <= rest, taken, draws - taken), draws, chance)[:, places]
         left = left - counts[:, part]
     return law
 
