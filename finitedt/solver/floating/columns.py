@@ -11,6 +11,7 @@ import numpy as np
 
 from ...model.arithmetic.extended import Extended
 from ...model.arithmetic.numbers import ROUNDING, Array
+from ...model.kernels import batches
 from ..pricing import better_actions
 from ..program import Program
 from ..rows import Rows, Sums
@@ -28,7 +29,10 @@ class Columns:
     def __init__(self, block: Rows, point: Point, weights: Extended) -> None:
         self._block = block
         self._rows = point.rows
-        self._weights = weights
+        self._weights = weights[point.rows]
+        outside = weights.replaced(point.rows, self._weights * 0)
+        self._outside = block.scores(outside) if outside.mantissas.any() else None
+        """The actions priced under the weights of the rows outside the working set."""
         self.keys = point.rule.argmax(axis=1)
         """The key at every observation."""
         x, a = np.nonzero(point.columns)
@@ -87,7 +91,7 @@ class Columns:
         j, rival = self._tied_pairs(shape)
         if not len(j):
             return
-        _, costs = self._priced(x[j], a[j], rival)
+        costs = self._costs_in_batches(x[j], a[j], rival)
         # The nearest rival is the one with the least terms, if they are under the key's.
         order = costs.terms.argsort()
         nearest = order[np.unique(j[order], return_index=True)[1]]
@@ -113,18 +117,22 @@ class Columns:
         kept = (rival < a[j]) | ~is_used[x[j], a[j]]
         return j[kept], rival[kept]
 
+    def _costs_in_batches(self, x: Array, taken: Array, dropped: Array) -> Sums:
+        """The costs alone. The pairs of tied actions are too many to hold all their effects."""
+        width = 1 if self._block.is_sparse else len(self._rows)
+        parts = [self._priced(x[k], taken[k], dropped[k])[1] for k in batches(len(x), width)]
+        return Sums(*map(Extended.concatenate, zip(*parts)))
+
     def _priced(
         self, x: Array, taken: Array, dropped: Array
     ) -> tuple[tuple[Array, Array, Extended], Sums]:
         """The effects of some exchanges on the working rows, and their costs over all rows."""
-        weights = self._weights[self._rows]
         i, j, values = self._block.entries(self._rows, x, taken, dropped)
-        weighted = values * weights[i]
+        weighted = values * self._weights[i]
         total = weighted.sum_by(j, len(x))
         terms = abs(weighted).sum_by(j, len(x))
-        outside = self._weights.replaced(self._rows, weights * 0)
-        if outside.mantissas.any():
-            table, scale = self._block.scores(outside)
+        if self._outside is not None:
+            table, scale = self._outside
             one, other = table[x, taken], table[x, dropped]
             rounding = (abs(one) + abs(other)) * _SCORE_ROUNDING
             total = total + scale[x] * (one - other)
