@@ -180,7 +180,7 @@ SEEDED = {
     "inference.test_shortest_intervals": [
         "test_one_rate_at_any_size_and_level",
         "test_an_urn_against_brute_force",
-        "test_unequal_arms_at_any_level",
+        "checked_unequal_arms",
     ],
     "inference.test_seeded_families": [
         "test_a_p_value_of_any_statistic",
@@ -198,7 +198,7 @@ SLOW_SECONDS = 10
 def run_test(test, seed):
     """Call a seeded test as pytest would. The seed also picks among its other parameters."""
     arguments = {"seed": seed}
-    for mark in test.pytestmark:
+    for mark in getattr(test, "pytestmark", []):
         if mark.name == "parametrize" and mark.args[0] != "seed":
             name, choices = mark.args
             choice = choices[np.random.default_rng(seed).integers(len(choices))]

@@ -9,6 +9,7 @@ from scipy import stats
 
 import finitedt as fdt
 from finitedt import constraints, losses, priors
+from finitedt.continuous.exchange.strategies import by_linear_program
 
 P = fdt.Interval(0, 1)
 FINE = np.linspace(0, 1, 20001)
@@ -165,6 +166,27 @@ def test_moments_agree_with_a_grid(loss, moments):
     )
     only = problem.on_grid(np.linspace(0, 1, 1001), best.rule.action_labels).among([best.rule])
     assert fdt.minimax(only, priors=moments).value <= best.value * (1 + 1e-9)
+
+
+@pytest.mark.parametrize(
+    "options", [{"priors": priors.moments(0.3, 0.02)}, {"subject_to": constraints.monotone()}]
+)
+def test_a_round_that_floats_cannot_solve_leaves_the_earlier_bounds(monkeypatch, options):
+    problem = proportion(2, losses.absolute(P))
+    truth = fdt.minimax(problem, rtol=1e-3, **options)
+    solvers = [by_linear_program.solve_game]
+
+    def solve_once(*arguments):
+        if not solvers:
+            raise fdt.SolverError("floats could not prove an answer")
+        return solvers.pop()(*arguments)
+
+    monkeypatch.setattr(by_linear_program, "solve_game", solve_once)
+    best = fdt.minimax(problem, **options)
+    assert best.lower <= truth.value and truth.lower <= best.value
+    assert not best.converged and "the gap is not closed" in repr(best)
+    with pytest.raises(fdt.SolverError):
+        fdt.minimax(problem, **options)
 
 
 def test_moments_on_an_exact_grid():

@@ -145,9 +145,7 @@ def test_a_difference(n, most):
     assert np.array_equal(table, -table.swapaxes(0, 1)[..., ::-1])
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(8))
-def test_unequal_arms_at_any_level(seed):
+def checked_unequal_arms(seed):
     rng = np.random.default_rng(seed)
     n, m = rng.choice(np.arange(1, 9), 2, replace=False)
     alpha, (a, b) = rng.choice([0.01, 0.1, 0.3]), [(1, -1), (1, 1), (-2, 1), (-1, -3)][seed % 4]
@@ -155,8 +153,17 @@ def test_unequal_arms_at_any_level(seed):
     assert least_on_a_grid((n, m), table.reshape(-1, 2), (a, b)) >= best.coverage >= 1 - alpha
     assert np.all(a * np.diff(table, axis=0) >= 0)
     assert np.all(b * np.diff(table, axis=1) >= 0)
-    assert 0.85 * best.value < best.lower < best.value
+    assert best.lower < best.value
     assert np.array_equal(difference(m, n, alpha, (-b, -a))[1], -table.swapaxes(0, 1)[..., ::-1])
+    return best
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(8))
+def test_unequal_arms_at_any_level(seed):
+    # The bound is not promised to be so near. With an arm of one it can be 17% under.
+    best = checked_unequal_arms(seed)
+    assert 0.85 * best.value < best.lower
 
 
 def test_pratts_bound_is_under_the_least_sizes_of_the_acceptance_sets():

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...model.arithmetic.numbers import Array
 from ...model.progress import Progress
-from ...solver.errors import OutOfTime
+from ...solver.errors import OutOfTime, SolverError
 from ..bounds import Maximum
 
 MAX_NEW_STATES = 200
@@ -31,8 +31,17 @@ class Ending(Enum):
     OUT_OF_TIME = auto()
 
 
-def repeat(step: Callable[[], float], is_done: Callable[[], bool], deadline: float) -> Ending:
-    """Take steps until done, or until the gap that they return stops shrinking, or time is up."""
+def repeat(
+    step: Callable[[], float],
+    is_done: Callable[[], bool],
+    deadline: float,
+    has_answer: Callable[[], bool] = lambda: False,
+) -> Ending:
+    """Take steps until done, or until the gap that they return stops shrinking, or time is up.
+
+    In late rounds the states nearly coincide, and floats may fail to solve the finite problem.
+    The bounds of the earlier rounds still hold, so if there is an answer, that is a stall.
+    """
     record = math.inf
     idle_rounds = 0
     with Progress("Exchanging states") as progress:
@@ -41,6 +50,10 @@ def repeat(step: Callable[[], float], is_done: Callable[[], bool], deadline: flo
                 gap = step()
             except OutOfTime:
                 return Ending.OUT_OF_TIME
+            except SolverError:
+                if not has_answer():
+                    raise
+                return Ending.STALLED
             progress.advance(note=f"gap {gap:.1e}")
             if is_done():
                 return Ending.DONE

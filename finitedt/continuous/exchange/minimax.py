@@ -60,7 +60,9 @@ class Exchange:
         """The bounds when the gap closes or stops shrinking, or when the time is up."""
         task, enclosure = self.task, self.enclosure
         with one_blas_thread():
-            ending = repeat(self._round, self._is_done, self.deadline)
+            ending = repeat(
+                self._round, self._is_done, self.deadline, lambda: enclosure.upper is not None
+            )
             self._search_thoroughly()
             if enclosure.upper is None and ending is Ending.OUT_OF_TIME:
                 raise OutOfTime

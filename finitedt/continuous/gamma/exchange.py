@@ -63,7 +63,9 @@ class GammaExchange:
     def run(self) -> GammaOutcome:
         """The bounds when the gap closes or stops shrinking, or when the time is up."""
         with one_blas_thread():
-            ending = repeat(self._round, self._is_closed, self.task.deadline)
+            ending = repeat(
+                self._round, self._is_closed, self.task.deadline, lambda: self.rule is not None
+            )
         if self.rule is None and ending is Ending.OUT_OF_TIME:
             raise OutOfTime
         if self.rule is None:
