@@ -51,7 +51,7 @@ def test_bayes(seed):
         best = fdt.bayes(problem, prior)
         assert_same(best.value, truth.value, problem)
         assert_same(best.risk, checked_risk(problem, best.policy, best.prior, 1e-11), problem)
-        assert_same(best.face.vertices, sorted(truth.face.vertices.tolist()), problem)
+        assert_same(in_order(best.face.vertices), in_order(truth.face.vertices), problem)
         assert best.policy in best.face
         assert fdt.admissibility(problem, best.policy)
 
