@@ -95,6 +95,7 @@ def test_unequal_arms_from_scratch(options):
     assert best.rule.is_deterministic or "randomized" not in options
 
 
+@pytest.mark.slow
 def test_functions_of_the_users_own_agree_with_the_librarys():
     def likelihood(rate):
         return stats.binom.pmf(np.arange(7), 6, rate[:, None])

@@ -108,6 +108,7 @@ def non_inferiority(sizes, margin, alternative, **options):
         pytest.param((350, 450), 0.05, (0.4, 0.45), None, marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_trials_of_real_size(sizes, margin, alternative, power):
     test = non_inferiority(sizes, margin, alternative)
     assert test.proved and test.converged

@@ -169,6 +169,7 @@ def test_a_lower_bound_where_the_state_is_nearly_sure(apart):
 
 @pytest.mark.parametrize("actions", [p, fdt.Interval(-10, 10)])
 @pytest.mark.parametrize("others", [[], [constraints.monotone()]])
+@pytest.mark.slow
 def test_a_cap_that_only_actions_off_the_first_grid_meet(actions, others):
     problem = fdt.ContinuousProblem(fdt.losses.squared(p, actions), fdt.families.binomial(3, p))
     least, states = 1 / (2 + 2 * np.sqrt(3)) ** 2, np.linspace(0, 1, 1001)

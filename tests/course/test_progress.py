@@ -61,6 +61,7 @@ def test_after_a_finished_lesson_comes_the_next(folder):
     assert course_progress(folder).next.lesson == "03_bayes"
 
 
+@pytest.mark.slow
 def test_a_newer_lesson_is_announced_and_no_work_is_lost(folder):
     answer(folder, "01_risk", ["crossing"], versions={"crossing": 1})
     for count in 1, 2:

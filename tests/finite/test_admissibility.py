@@ -63,6 +63,7 @@ def test_light_states_decide_between_twin_observations(seed):
     assert verdict or fdt.admissibility(rounded, verdict.dominated_by)
 
 
+@pytest.mark.slow
 def test_every_threshold_test_is_admissible():
     problem = binomial_test(100, [0.4, 0.6])
     for threshold in range(102):

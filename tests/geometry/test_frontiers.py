@@ -171,6 +171,7 @@ def test_a_vertex_is_named_by_position():
         wild_tables(3011, 5, 4, 3),
     ],
 )
+@pytest.mark.slow
 def test_a_sliver_between_nearly_equal_walls_adds_no_vertex(tables):
     exact, rounded = both_kinds(*tables)
     for call in fdt.frontier, fdt.risk_set:
@@ -180,6 +181,7 @@ def test_a_sliver_between_nearly_equal_walls_adds_no_vertex(tables):
 
 
 @pytest.mark.parametrize("tables", [light_tables(1005, 9, 1, 3), wild_tables(21293, 6, 5, 4)])
+@pytest.mark.slow
 def test_a_face_whose_ties_cancel_in_the_heavy_states_is_split(tables):
     problem = fdt.Problem(*tables, exact=False)
     for face in fdt.frontier(problem).faces:

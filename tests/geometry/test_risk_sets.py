@@ -144,6 +144,7 @@ def test_a_very_thin_set_in_many_states_has_facets():
     check_facets(problem, risks)
 
 
+@pytest.mark.slow
 def test_a_direction_that_rounding_hides_is_found_in_fractions():
     loss = zoo.estimation_loss("pinball", np.linspace(0, 1, 14), np.array([0.2, 0.8]))
     problem = fdt.Problem(loss, zoo.binomial(7, np.linspace(0.3, 0.3 + 0.001, 14)))

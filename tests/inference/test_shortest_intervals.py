@@ -136,6 +136,7 @@ def test_two_urns():
 @pytest.mark.parametrize(
     ("n", "most"), [(10, 0.6865), pytest.param(30, 0.4025, marks=pytest.mark.slow)]
 )
+@pytest.mark.slow
 def test_a_difference(n, most):
     best, table = difference(n, n)
     assert 0.95 * best.value < best.lower < best.value <= most

@@ -135,6 +135,7 @@ def test_more_draws_dominate_fewer(exact):
     assert checked_deficiency(more, fewer, exact) == 0 < checked_deficiency(fewer, more, exact)
 
 
+@pytest.mark.slow
 def test_tens_of_states_and_a_hundred_observations():
     chances = np.linspace(0.05, 0.95, 20)
     more, fewer = (fdt.families.binomial(n, chances) for n in (100, 30))

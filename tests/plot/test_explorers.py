@@ -81,6 +81,7 @@ def test_the_quality_runs_from_no_data_to_perfect_information():
         fdt.examples.hodges_lehmann(),
     ],
 )
+@pytest.mark.slow
 def test_a_loss_explorer_follows_its_slider_on_any_problem(problem):
     uniform = np.full(len(problem.states), 1 / len(problem.states))
     taken = fdt.bayes(problem, uniform).rule.actions[0]

@@ -229,6 +229,7 @@ def test_bad_input_is_named_and_leaves_no_figure(call, message):
     "problem",
     [OIL, PROBLEMS["awkward"], PROBLEMS["five states"], fdt.Problem([[0, np.inf], [np.inf, 0]])],
 )
+@pytest.mark.slow
 def test_an_overview_fills_both_panels(problem, tmp_path):
     plot.save_overview(problem, tmp_path / "a.png", np.eye(len(problem.states))[0])
     pixels = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"))

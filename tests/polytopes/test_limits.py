@@ -22,6 +22,7 @@ from workloads import estimation, generic
         (generic(10, 40, 4), True),
     ],
 )
+@pytest.mark.slow
 def test_a_huge_sum_is_refused_before_any_of_it_is_listed(call, tables, exact, monkeypatch):
     monkeypatch.delattr(sums, "_grown")
     with pytest.raises(ValueError, match=r"more than [\d,]+ vertices"):
@@ -39,6 +40,7 @@ def test_equal_observations_add_no_vertex_however_many_there_are(call):
 @pytest.mark.parametrize(
     ("sampler", "size"), [(sample_overlay, (3, 25, 3)), (sample_search, (4, 10, 3))]
 )
+@pytest.mark.slow
 def test_sampled_counts_average_the_true_one(sampler, size, signed):
     loss, likelihood = generic(*size)
     true = len((fdt.risk_set if signed else fdt.frontier)(fdt.Problem(loss, likelihood)).vertices)

@@ -114,6 +114,7 @@ def test_a_witness_is_withdrawn_when_floats_cannot_follow_a_domination(monkeypat
     assert "the witness is withdrawn" in log.text
 
 
+@pytest.mark.slow
 def test_generation_gives_way_once_its_prices_drown_the_objective(log):
     verdict = zoo.judge(fdt, zoo.proportion(50, 101, "window"))
     check_dominates(verdict.problem, verdict.dominated_by, verdict.rule)

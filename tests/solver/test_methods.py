@@ -80,6 +80,7 @@ def test_a_domination_among_wide_weights_is_followed_in_steps(floats_alone, log)
     assert fdt.admissibility(verdict.problem, verdict.dominated_by)
 
 
+@pytest.mark.slow
 def test_a_domination_that_floats_cannot_hold_is_pivoted(log):
     coins = fdt.Problem(1 - np.eye(2), fdt.families.binomial(5001, [0.3, 0.7]))
     choice = 1 * (np.arange(5002) > 2500)
@@ -101,6 +102,7 @@ def test_le_cams_example_needs_the_simplex_method(n, states, upto, log):
     assert first - second == pytest.approx(gap.value, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_the_interior_point_method_takes_over_from_a_singular_basis(floats_alone, log):
     problem, z = fdt.Problem(*zoo.banded(437, 3)), np.linspace(0, 1, 437)
     best = fdt.minimax(problem, priors=fdt.priors.linear([z, -(z**2)], [0.4, -0.1]))
@@ -327,6 +329,7 @@ def test_ties_among_heavy_states_need_no_pivoting(family, floats_alone):
 
 
 @pytest.mark.parametrize("top", [57, 120])
+@pytest.mark.slow
 def test_many_tied_states_settle_with_their_witness(top, floats_alone, monkeypatch):
     monkeypatch.delattr("finitedt.finite.admissibility.improve")
     monkeypatch.setattr(generation, "PATIENCE", 5)
@@ -343,6 +346,7 @@ def test_a_witness_is_found_among_columns_that_nearly_cancel(size, floats_alone)
 
 
 @pytest.mark.parametrize("size", [(147, 5, "window"), (270, 4, "window"), (284, 2, "zero_one")])
+@pytest.mark.slow
 def test_the_residue_of_tied_moves_is_no_domination(size, floats_alone):
     problem = fdt.Problem(*zoo.taxis(*size))
     verdict = fdt.admissibility(problem, fdt.minimax(problem).rule)
@@ -366,6 +370,7 @@ def unknown_trials(most, chance):
         zoo.taxis(28, 5, "window"),
     ],
 )
+@pytest.mark.slow
 def test_the_minimax_value_may_be_the_cap(family, floats_alone):
     problem, prior = fdt.Problem(*family), zoo.bump(len(family[0]))
     minimax = fdt.minimax(problem)
