@@ -11,7 +11,7 @@ from finitedt.solver import solve as solving
 from finitedt.solver.certificate import check
 from finitedt.solver.exact.simplex import Simplex
 from finitedt.solver.exact.start import Start
-from finitedt.solver.floating import generation, highs
+from finitedt.solver.floating import highs
 from finitedt.solver.integer import highs as integer
 from finitedt.solver.integer import search
 from finitedt.solver.program import Program, Region
@@ -136,22 +136,6 @@ def test_too_many_states_to_start_with_weight(log):
     best = fdt.minimax(fdt.Problem(*family))
     assert best.value == pytest.approx(workloads.minimax_by_scipy(*family, "highs-ds"), rel=1e-7)
     assert "too many rows have weight" in log.text
-
-
-def test_slack_rows_leave_the_working_set(monkeypatch):
-    dropped, original = [], generation.without_slack_rows
-
-    def counted(point, residuals):
-        lean = original(point, residuals)
-        dropped.append(len(point.rows) - len(lean.rows))
-        return lean
-
-    monkeypatch.setattr(generation, "without_slack_rows", counted)
-    problem = zoo.two_arms(fdt, 20, 151)
-    best = fdt.minimax(problem)
-    assert max(dropped) > 0
-    worst = problem.risk(best.rule).max()
-    assert fdt.bayes(problem, best.prior).value == pytest.approx(worst, rel=1e-7)
 
 
 def test_a_narrow_box_of_priors_over_many_states(log):

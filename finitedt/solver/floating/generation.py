@@ -29,13 +29,13 @@ from .columns import overlooked
 from .correction import corrected
 from .perturbation import Perturbation
 from .refinement import Round
-from .working_set import Point, closed, new_columns, new_rows, pruned, without_slack_rows
+from .working_set import Point, closed, new_columns, new_rows, pruned
 
 _log = logging.getLogger("finitedt")
 
 _PRUNED_ROUNDS = 30
-"""In so many first rounds, dear columns and slack rows also leave, which keeps the rounds quick.
-Later the set only grows, so it cannot cycle."""
+"""In so many first rounds, dear columns also leave, which keeps the rounds quick. Later the set
+only grows, so it cannot cycle."""
 
 _LEAP, _LEAPS = 1000, 4
 """Weights are running away if they grow by such a factor in more than so many rounds."""
@@ -112,7 +112,7 @@ class Generation:
                 self._raise_if_refuted()
             rows = new_rows(point, priced.violations, self._rng)
             stopping.count_round(bool(len(rows) or np.any(columns & ~point.columns)), priced)
-            point = caps.with_feasible(self._grown(rows, columns, priced, number))
+            point = caps.with_feasible(self._grown(rows, columns, priced.regrets, number))
 
             step = self._round(point, priced)
             if stopping.is_due(step):
@@ -179,14 +179,10 @@ class Generation:
         if program.rows.reference is None and proof.positive.any() and refutes(program, proof):
             raise Infeasible(proof)
 
-    def _grown(self, rows: Array, columns: Array, priced: "_Priced", number: int) -> Point:
+    def _grown(self, rows: Array, columns: Array, regrets: Array, number: int) -> Point:
         """The point with these rows and columns in its working set."""
         program = self._program
         point = self.point
-        is_pruned = number < _PRUNED_ROUNDS and not (program.sides or program.rows.is_sparse)
-        # A centred start has chosen its rows well, and a reference rule leaves no row slack.
-        if is_pruned and self._anchor is None and program.rows.reference is None:
-            point = without_slack_rows(point, priced.residuals)
         point = replace(
             point,
             rows=np.union1d(point.rows, rows),
@@ -194,8 +190,8 @@ class Generation:
         )
         if program.sides:
             return closed(program, point)
-        if is_pruned:
-            point = pruned(point, priced.regrets)
+        if number < _PRUNED_ROUNDS and not program.rows.is_sparse:
+            point = pruned(point, regrets)
         if self._anchor is not None:
             point = replace(point, columns=point.columns | self._anchor)
         return point

@@ -8,7 +8,6 @@ import numpy as np
 from ...model.arithmetic.extended import Extended
 from ...model.arithmetic.numbers import Array
 from ..program import Candidate, Program
-from ..rows import Sums
 from ..tolerances import SOUGHT
 
 _NEW_ROWS = 80
@@ -23,9 +22,6 @@ _RUNNERS_UP = 3
 
 _KEPT_PER_ROW = 4
 """Pruning keeps so many columns for each tight row. With fewer, more would have to come back."""
-
-_KEPT_ROWS = 200
-"""It keeps as many rows for each, and at least so many. They leave only from twice that number."""
 
 
 class BasicMasks(NamedTuple):
@@ -126,19 +122,3 @@ def pruned(point: Point, regrets: Array) -> Point:
     at_each = np.partition(own, _RUNNERS_UP - 1)[:, [_RUNNERS_UP - 1]]
     is_cheap = point.columns & (own <= np.maximum(overall, at_each))
     return replace(point, columns=is_cheap | (point.rule > 0))
-
-
-def without_slack_rows(point: Point, residuals: Sums) -> Point:
-    """Only the rows with weight, and those that are broken or nearest to it.
-
-    On a fine grid of states, thousands join because one early rule breaks them, and few end tight.
-    """
-    rows = point.rows
-    has_weight = point.extra[rows].positive
-    tight = int(np.count_nonzero(has_weight & ~point.is_full[rows]))
-    kept = max(_KEPT_PER_ROW * tight, _KEPT_ROWS)
-    if len(rows) <= 2 * kept:
-        return point
-    slack = -(residuals.total[rows] / residuals.terms[rows]).floats()
-    is_near = slack <= max(np.partition(slack, kept)[kept], 0)
-    return replace(point, rows=rows[has_weight | is_near])
