@@ -28,7 +28,9 @@ def stop_and_go(loss, likelihood, weights, costs):
 def walk(step, loss, likelihood, prior, costs, chances):
     """Check each step that can be reached; return risk and sample size in each state."""
     stop, go = stop_and_go(loss, likelihood, prior * chances, costs)
-    assert step.stop == (stop <= go)
+    # A tie is broken for the states with no weight, if any of them is still possible.
+    if stop != go or not chances[prior == 0].any():
+        assert step.stop == (stop <= go)
     if total := prior @ chances:
         assert step.posterior == pytest.approx(prior * chances / total, rel=1e-12, abs=0)
     if step.stop:
@@ -59,6 +61,8 @@ def test_against_every_path(seed):
         assert found == (truth if problem.exact else pytest.approx(truth, rel=1e-12, abs=0))
         assert not problem.exact or {type(number) for number in found} == {Fraction}
         assert best.action_probabilities.sum(axis=1) == pytest.approx(1)
+        staged = fdt.SequentialProblem(problem, cost=costs, horizon=len(costs))
+        assert fdt.admissibility(staged, best.policy).admissible
 
 
 @pytest.mark.parametrize(("unit", "shift"), [(1, 0), (1e-12, 0), (1e15, 0), (1, 1e9)])
