@@ -10,6 +10,7 @@ import finitedt as fdt
 from finitedt.model.arithmetic.extended import Extended
 from finitedt.model.arithmetic.numbers import dot
 from finitedt.model.kernels import Dense
+from finitedt.solver import solve
 from finitedt.solver.certificate import check
 from finitedt.solver.program import Candidate, Program, Region
 from finitedt.solver.rows import Risks
@@ -36,22 +37,37 @@ def test_no_price_excuses_a_worse_rule(price, is_pivoted):
     assert check(program, best, 1e-7)
 
 
+def with_no_candidates(method):
+    """The method leaves its estimate to the next, as it does when none of its candidates holds."""
+
+    def spent(task):
+        list(method(task))
+        return iter(())
+
+    return spent
+
+
 @pytest.mark.parametrize(
-    ("size", "needs_penalty"),
+    ("size", "by_penalty"),
     [
         ((82, 6, "absolute"), True),
         ((45, 7, "squared"), True),
+        pytest.param((82, 6, "absolute"), False, marks=pytest.mark.slow),
         pytest.param((106, 5, "linex"), True, marks=pytest.mark.slow),
         pytest.param((103, 4, "zero_one"), False, marks=pytest.mark.slow),
     ],
 )
-def test_the_minimax_value_as_a_cap_gets_the_best_rule(size, needs_penalty, caplog):
+def test_the_minimax_value_as_a_cap_gets_the_best_rule(size, by_penalty, caplog, monkeypatch):
     caplog.set_level(logging.INFO, "finitedt")
     problem = fdt.Problem(*zoo.taxis(*size))
     prior = zoo.bump(size[0])
     minimax = fdt.minimax(problem)
+    if by_penalty:
+        # Whether generation alone succeeds here depends on how the processor rounds.
+        generation = with_no_candidates(solve._row_and_column_generation)
+        monkeypatch.setattr(solve, "_row_and_column_generation", generation)
     best = fdt.restricted_bayes(problem, prior, minimax.value)
-    if needs_penalty:
+    if by_penalty:
         assert "bounding the prices" in caplog.text
     assert "penalty_method proved nothing" not in caplog.text
     assert best.risk.max() <= minimax.value * (1 + 1e-11)
