@@ -48,7 +48,7 @@ def frame(
     cells: Any, rows: "pd.Index[Any]", columns: "pd.Index[Any] | None" = None
 ) -> "pd.DataFrame":
     """A new frame from a table, or from a mapping of names to columns."""
-    from .latex import Frame
+    from .frames import Frame
 
     return Frame(cells, rows, columns, copy=True)
 

@@ -72,14 +72,15 @@ def read_labels(values: Any, name: str, *, repeats: bool = False) -> Labels:
         raise ValueError(f"{name} has a label that is not hashable ({error})") from None
     if any(isinstance(label, float) and label != label for label in distinct):
         raise ValueError(f"{name} has a missing label (nan)")
-    if len(distinct) < len(labels) and not (repeats and all(map(_is_numeric, distinct))):
+    if len(distinct) < len(labels) and not (repeats and all(map(is_numeric, distinct))):
         twice, _ = Counter(labels).most_common(1)[0]
         raise ValueError(f"{name} has the duplicate label {quote(twice)}")
     return labels
 
 
-def _is_numeric(label: Any) -> bool:
-    return all(map(_is_numeric, label)) if isinstance(label, tuple) else isinstance(label, Real)
+def is_numeric(label: Any) -> bool:
+    """Whether it is a number, or a tuple of them."""
+    return all(map(is_numeric, label)) if isinstance(label, tuple) else isinstance(label, Real)
 
 
 def plain(label: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A data frame whose LaTeX can go into a paper as it is.
+"""A frame as LaTeX that can go into a paper as it is.
 
 By default pandas escapes nothing, so a label such as "5%" comments out the rest of its row. It also
 rounds to six decimals, so a small p-value prints as 0.
@@ -32,67 +32,60 @@ _INDEX_OPTIONS = frozenset({"bold_rows", "header", "index", "index_names", "spar
 """With any of these options of `to_latex`, the index is laid out as pandas does it."""
 
 
-class Frame(pd.DataFrame):
-    """A DataFrame that differs only in the defaults of `to_latex`."""
+def to_latex(
+    frame: pd.DataFrame,
+    buf: Any = None,
+    *,
+    escape: bool = True,
+    float_format: str | Callable[[float], str] | None = None,
+    na_rep: str = "",
+    **options: Any,
+) -> str | None:
+    """A `tabular` that needs only the package booktabs.
 
-    @property
-    def _constructor(self) -> type["Frame"]:
-        return Frame
+    Parameters
+    ----------
+    buf : path or file, optional
+        Where to write it. By default it is returned.
+    escape : bool
+        With `False`, labels are taken to be LaTeX already.
+    float_format : str or function, optional
+        For the floats and fractions in the cells, such as `"%.3f"`. By default they appear as
+        they print: a float has six significant digits, and a short fraction stays a fraction.
+    na_rep : str
+        For a missing value.
+    **options : keywords
+        As for `pandas.DataFrame.to_latex`.
 
-    def to_latex(  # type: ignore[override]
-        self,
-        buf: Any = None,
-        *,
-        escape: bool = True,
-        float_format: str | Callable[[float], str] | None = None,
-        na_rep: str = "",
-        **options: Any,
-    ) -> str | None:
-        """A `tabular` that needs only the package booktabs.
+    Returns
+    -------
+    str or None
+    """
+    table: Any = pd.DataFrame(frame)
+    formatters = options.pop("formatters", None) or {}
+    if not isinstance(formatters, dict):
+        formatters = dict(zip(table.columns, formatters))
+    if (columns := options.pop("columns", None)) is not None:
+        table = table[list(columns)]
 
-        Parameters
-        ----------
-        buf : path or file, optional
-            Where to write it. By default it is returned.
-        escape : bool
-            With `False`, labels are taken to be LaTeX already.
-        float_format : str or function, optional
-            For the floats and fractions in the cells, such as `"%.3f"`. By default they appear as
-            they print: a float has six significant digits, and a short fraction stays a fraction.
-        na_rep : str
-            For a missing value.
-        **options : keywords
-            As for `pandas.DataFrame.to_latex`.
+    label = partial(_typeset, escape=escape, float_format=None, na_rep=na_rep)
+    cell = partial(label, float_format=float_format)
+    defaults: dict[Any, Any] = dict.fromkeys(table.columns, cell)
+    defaults.update(__index__=label, __columns__=label)
+    alignment = "l" * table.index.nlevels if options.get("index", True) else ""
+    alignment += "".join(_alignment(column) for _, column in table.items())
 
-        Returns
-        -------
-        str or None
-        """
-        table: Any = pd.DataFrame(self)
-        formatters = options.pop("formatters", None) or {}
-        if not isinstance(formatters, dict):
-            formatters = dict(zip(table.columns, formatters))
-        if (columns := options.pop("columns", None)) is not None:
-            table = table[list(columns)]
+    if table.columns.nlevels == 1 and _INDEX_OPTIONS.isdisjoint(options):
+        # pandas would give the index's names a second line of the header.
+        names = [name or "" for name in table.index.names]
+        table = table.reset_index(names=names, allow_duplicates=True).rename_axis(columns=None)
+        defaults = dict.fromkeys(names, formatters.get("__index__", label)) | defaults
+        options["index"] = False
 
-        label = partial(_typeset, escape=escape, float_format=None, na_rep=na_rep)
-        cell = partial(label, float_format=float_format)
-        defaults: dict[Any, Any] = dict.fromkeys(table.columns, cell)
-        defaults.update(__index__=label, __columns__=label)
-        alignment = "l" * table.index.nlevels if options.get("index", True) else ""
-        alignment += "".join(_alignment(column) for _, column in table.items())
-
-        if table.columns.nlevels == 1 and _INDEX_OPTIONS.isdisjoint(options):
-            # pandas would give the index's names a second line of the header.
-            names = [name or "" for name in table.index.names]
-            table = table.reset_index(names=names, allow_duplicates=True).rename_axis(columns=None)
-            defaults = dict.fromkeys(names, formatters.get("__index__", label)) | defaults
-            options["index"] = False
-
-        layout = {"column_format": alignment, "multirow": False, "multicolumn_format": "c"}
-        return table.to_latex(  # type: ignore[no-any-return]
-            buf, escape=False, na_rep=na_rep, formatters=defaults | formatters, **layout | options
-        )
+    layout = {"column_format": alignment, "multirow": False, "multicolumn_format": "c"}
+    return table.to_latex(  # type: ignore[no-any-return]
+        buf, escape=False, na_rep=na_rep, formatters=defaults | formatters, **layout | options
+    )
 
 
 def _alignment(column: "pd.Series[Any]") -> str:

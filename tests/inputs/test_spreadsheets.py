@@ -85,6 +85,10 @@ def test_odd_names_are_only_names(answers):
     assert (record["states"], record["actions"][1]) == (["# 1", "# 2"], "Prior authorization")
 
 
+def test_names_that_were_marked_as_text_lose_the_mark(answers):
+    assert answers(loss="state,'=a,b\n'+10% demand,0,1\nflat,5,0")["states"][0] == "+10% demand"
+
+
 def test_numbers_as_states(answers):
     for prior in "20,0.75\n10,0.25", "20,10\n0.75,0.25":
         record = answers(loss="state,a,b\n10,0,1\n20,1,0", prior=prior)

@@ -14,6 +14,7 @@ from ..arithmetic.numbers import Array
 from ..labels import quote
 from ..reading.cells import is_name
 from ..reading.tables import Table
+from ..spreadsheet_text import as_typed
 from .probability_lines import could_be_probabilities
 from .sheet_numbers import as_floats, is_number, with_decimal_points
 from .sheets import read_sheet
@@ -28,7 +29,7 @@ _SHORT_NAME = re.compile(r"[^:.]{1,40}")
 def read_block(path: Path) -> tuple[Array, str]:
     """The table's cells without what surrounds them, and the file's separator."""
     rows, separator = read_sheet(path)
-    rows = [row for row in rows if row and not _is_comment(row)]
+    rows = [list(map(as_typed, row)) for row in rows if row and not _is_comment(row)]
     start, end = _extent(rows)
     cells = np.array([row for row in rows[start:end] if any(row)], dtype=object)
     is_remark = np.array([bool(_REMARKS.fullmatch(heading)) for heading in cells[0]])

@@ -16,6 +16,7 @@ import numpy as np
 
 from ..arithmetic.numbers import LARGEST_FLOAT, TIE, Array, Number
 from ..labels import AtLeast, Bin, Labels, listing, plain, positions, quote
+from ..spreadsheet_text import as_typed
 from .cells import read_cell
 
 UNKNOWN, AMBIGUOUS = -1, -2
@@ -186,7 +187,7 @@ def _by_text(wanted: list[Any], labels: Labels, measured: bool) -> Array:
     """Such as a date or a truth value, against the text that a file holds for it."""
 
     def text(label: Any) -> str:
-        word = " ".join(unicodedata.normalize("NFC", str(label)).split())
+        word = " ".join(unicodedata.normalize("NFC", as_typed(str(label))).split())
         return word.lower() if word.lower() in ("true", "false") else word
 
     return _look_up(map(text, wanted), [text(label) for label in labels])

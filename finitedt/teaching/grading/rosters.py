@@ -11,6 +11,7 @@ from itertools import pairwise, zip_longest
 from pathlib import Path
 
 from ...model.labels import quote
+from ...model.spreadsheet_text import as_text
 from . import platforms
 from .headings import EMAIL, are_participants, in_english, worksheet_maxima
 from .platforms import EMAIL_COLUMNS, ID_COLUMNS, NAME_COLUMNS, ROLE_COLUMNS, Layout, key
@@ -24,9 +25,6 @@ MAX_NAME_BYTES = 200
 _MAX_FAULTS = 50
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*%]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).', re.IGNORECASE)
-# After a separator too, since a spreadsheet may split the line elsewhere than we do.
-_FORMULA = re.compile(r'(^|[;,])[\s"]*[-=+@]')
-_ESCAPED = re.compile(r"""((?:^|[;,])[\s"]*)'(?=[-=+@])""")
 _COUNT = re.compile(r"\d{1,4}( \w+)?")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
@@ -121,16 +119,6 @@ def read_roster(path: Path) -> Roster:
         raise ValueError(f'{path} is not UTF-8 text; save it as "CSV UTF-8" or as .xlsx') from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-
-
-def as_text(cell: str) -> str:
-    """The cell with a quotation mark wherever a spreadsheet would start a formula in it."""
-    return cell if len(cell) < 2 else _FORMULA.sub(lambda m: f"{m[0][:-1]}'{m[0][-1]}", cell)
-
-
-def as_typed(cell: str) -> str:
-    """The inverse of `as_text`."""
-    return _ESCAPED.sub(r"\1", cell)
 
 
 def _roster(lines: list[Line]) -> Roster:
@@ -356,7 +344,7 @@ def _fault(person: Person) -> str | None:
         return "has no id; give it one, or delete the line"
     if not person.id.isprintable():
         return f"{has}, which holds an invisible character"
-    if _FORMULA.search(person.id):
+    if as_text(person.id) != person.id:
         return f"{has}, which a spreadsheet would run as a formula; start it with a letter or digit"
     if not any(map(str.isalnum, person.id)):
         return f"{has}, which has no letter or digit; correct it, or delete the line"

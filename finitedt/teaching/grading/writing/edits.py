@@ -5,12 +5,12 @@ from decimal import Decimal
 from pathlib import Path
 
 from ....model.labels import quote
+from ....model.spreadsheet_text import as_typed
 from ...books import in_points
 from ..ledgers import Ledger, Row, former_adjustment, points_in
 from ..manifests import Manifest
 from ..platforms import NOT_A_PERSON
 from ..results import heading
-from ..rosters import as_typed
 from ..totals import adjusted, cells_for_total, is_excusal, read_adjustment, read_points
 
 _NOT_EDITED = ("id", "name", "email", "possible", "key")

@@ -8,12 +8,12 @@ from decimal import Decimal
 from pathlib import Path
 
 from ....model.files.sheets import about, read_sheet
+from ....model.spreadsheet_text import as_text, as_typed
 from ...books import in_points
 from ..ledgers import Row
 from ..manifests import Manifest
 from ..platforms import key
 from ..results import COLUMNS, Result, heading
-from ..rosters import as_text, as_typed
 from ..totals import EXCUSED, read_adjustment
 from ..workbooks import is_workbook, read_workbook, write_workbook
 

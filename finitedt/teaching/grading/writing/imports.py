@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from ....model.labels import listing
+from ....model.spreadsheet_text import as_text
 from ...books import in_points
 from ..headings import are_participants
 from ..ledgers import Row
 from ..manifests import Manifest, Student
 from ..platforms import EMAIL_COLUMNS, ID_COLUMNS, NAME_COLUMNS, key, number_in, stamp
 from ..results import Result
-from ..rosters import Export, as_text
+from ..rosters import Export
 from ..totals import in_hundredths
 
 _MAX_LISTED = 30
