@@ -41,6 +41,10 @@ _IS_DISPLAYED = {
     "environment": True,
 }
 _DEFINITIONS = re.compile(r"\s*\\(def|let|(re)?newcommand|DeclareMathOperator)\b")
+_BREAK_BEFORE_BRACKET = re.compile(r"\\\\(?=\s*\[(?![-+\d.,\s]+(pt|em|ex|mm|cm|in|px|mu)\s*\]))")
+_STYLED_DIGIT = re.compile(
+    r"\\(?P<style>mathbb|mathbf|boldsymbol|bm)\s*(?P<brace>\{)?(?P<digit>[0-9])(?(brace)\})"
+)
 _GLYPH = re.compile(r'<path(?=[^>]* id="(mathra-[\w-]+)")(?=[^>]* d="([^"]*)")[^>]*>(?:</path>)?')
 
 
@@ -84,11 +88,7 @@ def typeset(markdown: str, to_html: Callable[[str], str]) -> str:
 def formula(latex: str, *, is_displayed: bool) -> str | None:
     """One formula as HTML, or `None` if it is faulty: a guess at it might change its meaning."""
     try:
-        # A backslash that ends a line is a space in TeX.
-        source = re.sub(r"(?<!\\)\\\n", r"\\ ", latex)
-        # mathra takes a line that begins with "u" or "eq" for a mangled "\nu" or "\neq".
-        source = source.replace("\n", "\n ")
-        drawn = mathra.render(source, display=is_displayed)
+        drawn = mathra.render(_for_mathra(latex), display=is_displayed)
     except ValueError:
         return None
     if drawn["warnings"]:
@@ -116,6 +116,23 @@ def with_shared_glyphs(page: str) -> str:
 
     page = _GLYPH.sub(keep_first, page)
     return re.sub(r'(?<=<use href="#)[\w-]+', lambda name: renamed.get(name[0], name[0]), page)
+
+
+def _for_mathra(latex: str) -> str:
+    """The same formula, without the forms that mathra reads otherwise than TeX does."""
+    # A backslash that ends a line is a space in TeX.
+    latex = re.sub(r"(?<!\\)\\\n", r"\\ ", latex)
+    # mathra takes a line that begins with "u" or "eq" for a mangled "\nu" or "\neq".
+    latex = latex.replace("\n", "\n ")
+    # It takes whatever is in brackets at the start of a row for a length, and drops it.
+    latex = _BREAK_BEFORE_BRACKET.sub(r"\\\\{}", latex)
+    # It styles no digit, so an indicator or a vector of ones would look like the number.
+    return _STYLED_DIGIT.sub(_as_unicode, latex)
+
+
+def _as_unicode(styled: re.Match[str]) -> str:
+    zero = "𝟘" if styled["style"] == "mathbb" else "𝟎"
+    return "{" + chr(ord(zero) + int(styled["digit"])) + "}"
 
 
 def _is_quoted(token: re.Match[str]) -> bool:

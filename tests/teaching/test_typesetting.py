@@ -23,6 +23,8 @@ def drawn(latex, is_displayed=False):
         ("> $$a\n> + b$$", "a\n+ b", True),
         ("| a |\n|---|\n| $|x|$ |", "|x|", False),
         (r"$1 \text{ if $x$}$", r"1 \text{ if $x$}", False),
+        ("$$a \\\\\n[0, 1] \\\\[b]$$", r"a \\ \lbrack 0, 1] \\ \lbrack b]", True),
+        (r"$\mathbf{1}_A \mathbb 1 \boldsymbol0$", "𝟏_A 𝟙 𝟎", False),
         (r"$\newcommand{\E}{\mathbb E}$ and $\E$", r"\mathbb E", False),
     ],
 )
@@ -74,6 +76,10 @@ def test_a_page_holds_each_glyph_once():
     page = with_shared_glyphs(drawn("x + y") + drawn("y + x + x"))
     defined = re.findall(r'<path id="([^"]*)"', page)
     assert len(defined) == 3 and set(re.findall(r'href="#([^"]*)"', page)) == set(defined)
+
+
+def test_a_length_after_a_line_break_is_not_drawn():
+    assert drawn(r"a \\[-1.5ex] b", is_displayed=True).count("<use") == 2
 
 
 def test_a_line_of_a_formula_may_begin_with_any_letter():

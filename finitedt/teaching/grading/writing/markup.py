@@ -33,6 +33,7 @@ pre code { font-size: 1em }
 .text blockquote { white-space: normal; border-left: 3px solid #ddd; padding-left: .6em }
 table { display: block; max-width: 100%; overflow-x: auto; margin: .4em 0 }
 table { border-collapse: collapse } td table { margin: 0 } td td { border: 0 }
+td td > table { border-left: 2px solid #ccc; padding-left: .5em }
 td code { font-weight: 400 }
 td, th { text-align: left; vertical-align: top; padding: .25em .9em .25em 0;
   border-bottom: 1px solid #ddd; overflow-wrap: normal }
