@@ -120,7 +120,7 @@ _MOODLE = Layout(
     has_local_numbers=True,
     advice=(
         'In Moodle, tick "Allow updating records that have been modified more recently in Moodle '
-        'than in the spreadsheet", or it skips every student who has been given a grade before.'
+        'than in the spreadsheet", or it skips every student graded since the export.'
     ),
     numbers_by_assignment=True,
     other_id="identifier",

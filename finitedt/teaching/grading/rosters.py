@@ -23,6 +23,7 @@ MAX_ROSTER_BYTES = 20 * 10**6
 MAX_NAME_BYTES = 200
 
 _MAX_FAULTS = 50
+_DELIMITERS = ",;\t|"
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*%]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).', re.IGNORECASE)
 _COUNT = re.compile(r"\d{1,4}( \w+)?")
@@ -41,8 +42,8 @@ class Person:
     email: str
     cells: dict[str, str] = field(default_factory=dict, compare=False, kw_only=True)
     """By heading, the row's cells that the platform needs back with the mark."""
-    excused_in: list[str] = field(default_factory=list, compare=False, kw_only=True)
-    """The export's columns in which the student is excused."""
+    exported: dict[str, str] = field(default_factory=dict, compare=False, kw_only=True)
+    """By heading, the marks and excusals that the export holds for the student."""
 
     @property
     def other_ids(self) -> list[str]:
@@ -84,7 +85,10 @@ class Export:
 
     def maximum(self, heading: str) -> Decimal | None:
         """What a column of marks is out of, if the export says."""
-        text = self.maxima.get(heading) or platforms.maximum_in(heading)
+        return self.number(self.maxima.get(heading) or platforms.maximum_in(heading))
+
+    def number(self, text: str) -> Decimal | None:
+        """The points in a cell, or `None` if it holds none."""
         if not self.layout.has_local_numbers:
             # A mark between thousands, as in 1,000 and 1.000,00.
             text = re.sub(r"(?<=\d)(,(?=\d{3}\b)|[.\s](?=\d{3},))", "", text)
@@ -197,9 +201,13 @@ def _people(
     people: dict[str, tuple[int, Person]] = {}
     for line, row in rows.items():
         cells = {heading: row[k] for heading, k in keys.items() if k in kept}
-        excused_in = [heading for heading, k in keys.items() if is_excusal(row[k])]
+        exported = {
+            heading: row[k]
+            for heading, k in keys.items()
+            if k not in kept and (is_excusal(row[k]) or export.number(row[k]) is not None)
+        }
         id = row[column].removeprefix(layout.id_prefix)
-        person = Person(id, _name(row), _email(row), cells=cells, excused_in=excused_in)
+        person = Person(id, _name(row), _email(row), cells=cells, exported=exported)
         if fault := _fault(person):
             faults[line] = f"line {line} {fault}"
             continue
@@ -249,13 +257,13 @@ def _is_staff(row: dict[str, str]) -> bool:
 
 
 def _delimiter(text: str) -> str:
-    """The one that gives the earliest header, and of those the widest."""
+    """The one that gives the earliest header, and of those the widest; or else the commonest."""
     ranks = {}
-    for delimiter in ",;\t|":
+    for delimiter in _DELIMITERS:
         if header := _header(list(_filled(_lines(text[:100_000], delimiter, strict=False)))):
             line, cells = header
             ranks[delimiter] = not _names_ids(cells), line, -len(cells)
-    return min(ranks, key=ranks.__getitem__, default=",")
+    return min(ranks, key=ranks.__getitem__, default=max(_DELIMITERS, key=text.count))
 
 
 def _header(lines: list[Line]) -> Line | None:

@@ -51,13 +51,16 @@ def assign(
         absent = [student.id for student in manifest.enrolled if student.id not in listed]
         restored = [s.id for s in manifest.students if s.is_removed and s.id in listed]
         _check_newcomers([p for p in people if p.id not in students], students, absent, folder)
+        # A short list of newcomers must not replace what the platform's export said.
+        is_addition = absent and manifest.export.headings and not roster.export.layout.signs
+        if is_addition:
+            exported = {id: student.exported for id, student in students.items()}
+            people = [replace(person, exported=exported.get(person.id, {})) for person in people]
         books = dict[str, Workbook]()
         with Progress("Generating problems", len(people)) as progress:
             for person in people:
                 students[person.id], books[person.id] = _enrol(person, manifest, students)
                 progress.advance()
-        # A short list of newcomers must not replace the layout of the platform's export.
-        is_addition = absent and manifest.export.headings and not roster.export.layout.signs
         manifest = replace(
             manifest,
             students=list(students.values()),
@@ -194,7 +197,7 @@ def _enrol(
             name=person.name or known.name,
             email=person.email or known.email,
             cells=known.cells | person.cells,
-            excused_in=person.excused_in,
+            exported=person.exported,
             is_removed=False,
         )
         return student, book

@@ -5,6 +5,7 @@ import json
 import sys
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -48,11 +49,13 @@ def write_autograder(manifest: Manifest, out: Path) -> None:
     """Write the scripts, the assignment and this very version of finitedt."""
     if out.exists() and not _is_autograder(out):
         raise ValueError(f"{out} is in the way; move it, or choose another --out")
+    # The marks in the platform's export are of no use to Gradescope, and stay here.
+    students = [replace(student, exported={}) for student in manifest.students]
     texts = {
         "setup.sh": _START + _SETUP,
         "run_autograder": _START + _RUN,
         "requirements.txt": "\n".join(sorted(set(_requirements(manifest)))) + "\n",
-        MANIFEST: json.dumps(manifest.stored(), indent=1),
+        MANIFEST: json.dumps(replace(manifest, students=students).stored(), indent=1),
         **manifest.sources,
     }
     out.parent.mkdir(parents=True, exist_ok=True)

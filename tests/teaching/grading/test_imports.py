@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -122,6 +123,65 @@ def test_an_excusal_on_the_platform_stands_until_an_export_lacks_it(group):
     assert marks(group) == {ANN: "3"}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("roster", "old", "new", "heading"),
+    [
+        ("canvas_gradebook", "001,,", "001,{},", "Homework 1"),
+        ("blackboard_gradecenter", '"Yes",""', '"Yes","{}"', "Homework 1"),
+        ("brightspace_grades", "edu,,", "edu,{},", "Homework 1"),
+        ("moodle_grading_worksheet", ",,6.00", ',"{}",6.00', "Grade"),
+    ],
+)
+def test_a_mark_entered_on_the_platform_is_not_lowered(group, roster, old, new, heading):
+    def export(*entered):
+        text = sample(roster)
+        for mark in entered:
+            text = text.replace(old, new.format(mark), 1)
+        return assign(group, text)
+
+    def imported():
+        rows = group.rows("grades-import.csv")[-2:]
+        column = next(name for name in rows[0] if name.startswith(heading))
+        return [row[column] for row in rows if "Points Possible" not in str(row.values())]
+
+    ann, zoe, _ = export()
+    group.hand_in({"a.ipynb": group.notebook(ann), "z.ipynb": group.notebook(zoe, True)})
+    group.grade()
+    assert imported() == ["0", "3"] and group.output.count("assign again") == 1
+
+    # Ann's work was marked on paper, and Zoë's mark was lowered on the platform.
+    export("5.50", "1.00")
+    group.grade(None)
+    assert imported() == ["3"]
+    assert f"'{ann}', with a higher mark" in group.output
+    assert f"platform's own mark for '{zoe}'" in group.output
+
+    # Zoë's mark is now the one that we gave, so it is ours to correct.
+    export("5.50", "3.00")
+    group.edit(ann, adjustment="0")
+    group.edit(zoe, add="0.5")
+    group.grade(None)
+    assert imported() == ["0", "1.5"] and f"platform's own mark for '{ann}'." in group.output
+
+
+@pytest.mark.slow
+def test_a_list_of_newcomers_lifts_no_excusal(group):
+    assign(group, sample("canvas_gradebook").replace("001,,", "001,EX,", 1))
+    group.assign([f"{ANN},Ann Lee", "s9,Cy Orr"])
+    group.hand_in({f"{ANN}.ipynb": group.notebook(ANN, True)})
+    group.grade()
+    assert marks(group) == {} and "excused on the platform" in group.output
+
+
+@pytest.mark.slow
+def test_the_exports_marks_are_not_sent_to_gradescope(group):
+    assign(group, sample("canvas_gradebook").replace("001,,", "001,5.25,", 1))
+    group.run("gradescope", "hw", "--out", "a.zip")
+    assert b"5.25" in Path("hw/manifest.json").read_bytes()
+    assert b"5.25" not in zipfile.Path("a.zip", "manifest.json").read_bytes()
+
+
 @pytest.mark.parametrize("cell", [{"total": "ex"}, {"status": "Excused"}, {"adjustment": "EX"}])
 def test_a_student_can_be_excused_in_the_gradebook(group, cell):
     assign(group, sample("canvas_gradebook"))
@@ -166,9 +226,9 @@ WORKSHEETS = {
         "Identifiant,Nom complet,Numéro d’identification,Adresse de courriel,Statut,Groupe,Note,"
         "Note maximale,La note peut être modifiée,Dernière modification (travail remis),"
         "Texte en ligne,Dernière modification (note),Feedback par commentaires\n"
-        'Participant7731,Anna Berg,21001,anna@example.org,Remis,,"5,00","5,00",Oui,'
+        'Participant7731,Anna Berg,21001,anna@example.org,Remis,,"2,00","5,00",Oui,'
         '"lundi 5 octobre 2026, 10:01",Voici,"mardi 6 octobre 2026, 09:00",Bien\n'
-        'Participant7732,Jan Vogt,21002,jan@example.org,Remis,,"5,00","5,00",Oui,-,,-,\n',
+        'Participant7732,Jan Vogt,21002,jan@example.org,Remis,,"2,00","5,00",Oui,-,,-,\n',
         "Note",
         "Dernière modification (note)",
         "2,5",

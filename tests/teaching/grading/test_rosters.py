@@ -43,6 +43,7 @@ def test_a_roster_as_people_save_it_reads_as_a_clean_one(tmp_path, text):
         ("id,name\n1,Zoë".encode("utf-16"), "CSV UTF-8"),
         ("", "no row has a column headed id"),
         ("007,Ann\n008,Bo", "no row has a column headed id"),
+        ('"Nom"\t"Code"\nAnn\t7', "no row has a column headed id"),
         ("id,name\n", "no students"),
         ("id,name\n,Ann\n1,Bo\n=2,Cy\n1,Di", "line 2 has no id.*line 4 .*formula.*lines 3 and 5"),
         ("id,ID\n1,2", "could each be the id"),

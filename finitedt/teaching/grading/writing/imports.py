@@ -1,7 +1,8 @@
 """The file of marks that the instructor uploads to the platform.
 
 A student has a row only if we have their whole mark, and it is out of the platform's maximum.
-Whatever else the platform holds is left as it is.
+No row lifts an excusal in the export, and only the instructor's own total or adjustment lowers a
+mark there that did not come from us. Whatever else the platform holds is left as it is.
 """
 
 import re
@@ -14,12 +15,12 @@ from ....model.labels import listing
 from ....model.spreadsheet_text import as_text
 from ...books import in_points
 from ..headings import are_participants
-from ..ledgers import Row
+from ..ledgers import Ledger, Row
 from ..manifests import Manifest, Student
 from ..platforms import EMAIL_COLUMNS, ID_COLUMNS, NAME_COLUMNS, key, number_in, stamp
 from ..results import Result
 from ..rosters import Export
-from ..totals import in_hundredths
+from ..totals import in_hundredths, is_excusal
 
 _MAX_LISTED = 30
 _REASSIGN = "run finitedt assign again with a new export as the --roster"
@@ -36,17 +37,13 @@ class Import:
     notes: list[str]
 
 
-def prepare_import(
-    manifest: Manifest, results: Sequence[Result], title: str, out_of: Decimal | None
-) -> Import:
-    """The marks for the platform's column of this title, or else for a new one.
-
-    `out_of` is the instructor's word on its maximum, for an export that states none.
-    """
+def prepare_import(manifest: Manifest, results: Sequence[Result], ledger: Ledger) -> Import:
+    """The marks for the platform's column of the assignment, or else for a new one."""
     export, layout = manifest.export, manifest.export.layout
     identifying = _identifying_columns(manifest)
+    out_of = Decimal(ledger.out_of) if ledger.out_of else None
     try:
-        column = _mark_column(manifest, title, identifying)
+        column = _mark_column(manifest, ledger.column or manifest.title, identifying)
         maximum = _maximum(manifest, results, column, out_of)
     except ValueError as error:
         return Import([], "", [f"There is no file to import: {error}."])
@@ -57,18 +54,27 @@ def prepare_import(
     if layout.points_row and (is_new or maximum is not None):
         worth = in_points(manifest.possible if maximum is None else maximum)
         table.append([f"    {layout.points_row}", *[""] * (len(first) - 1), worth])
+    entered = _entered_on_the_platform(manifest, ledger, column, maximum)
     left_out = defaultdict(list)
+    replaced = []
     for result in results:
+        id = result.student.id
         cells = _identity(result.student, identifying)
-        if reason := _why_no_row(result, cells, column, export):
-            left_out[reason].append(result.student.id)
+        would_lower = id in entered and _scaled(result.total, manifest, maximum) < entered[id]
+        if reason := _why_no_row(result, cells, column, export, would_lower=would_lower):
+            left_out[reason].append(id)
         else:
             cells[column] = _mark(result, manifest, column, maximum)
             table.append([as_text(cells.get(c, "")) for c in (*first, column, *last)])
+            replaced += [id] if id in entered else []
     notes = [
         f"Not in the import: {listing(ids, _MAX_LISTED)}, {reason}."
         for reason, ids in left_out.items()
     ]
+    if replaced:
+        notes.append(
+            f"The import replaces the platform's own mark for {listing(replaced, _MAX_LISTED)}."
+        )
     notes += _cautions(manifest, results, column, maximum)
     place = "a new column," if is_new else "the column"
     scale = f", out of {in_points(maximum)}" if maximum else ""
@@ -105,16 +111,30 @@ def _identifying_columns(manifest: Manifest) -> list[str]:
     return columns or ["id", "name", "email"]
 
 
-def _why_no_row(result: Result, cells: Row, column: str, export: Export) -> str | None:
+def _entered_on_the_platform(
+    manifest: Manifest, ledger: Ledger, column: str, maximum: Decimal | None
+) -> dict[str, Decimal]:
+    """By id, the export's marks that cannot have come from a file of ours."""
+    totals = {(row["id"], row["total"]) for row in ledger.rows.values()}
+    ours = {(id, _scaled(Decimal(t), manifest, maximum)) for id, t in totals if not is_excusal(t)}
+    marks = {s.id: manifest.export.number(s.exported.get(column, "")) for s in manifest.enrolled}
+    return {id: mark for id, mark in marks.items() if mark is not None and (id, mark) not in ours}
+
+
+def _why_no_row(
+    result: Result, cells: Row, column: str, export: Export, *, would_lower: bool
+) -> str | None:
     layout = export.layout
     if layout.identifiers and not any(cells[c] for c in cells if key(c) in layout.identifiers):
         return f"who came from another roster; {_REASSIGN}"
     if result.is_excused:
         return None if layout.excusal else "excused here; excuse them on the platform too"
-    if column in result.student.excused_in:
-        return f"excused on the platform; if that has changed, {_REASSIGN}"
+    if is_excusal(result.student.exported.get(column, "")):
+        return "excused on the platform"
     if result.waiting and "total" not in result.by_hand:
         return "with a written answer still to mark"
+    if would_lower and not (result.adjustment or "total" in result.by_hand):
+        return "with a higher mark on the platform; to replace it, write 0 under adjustment"
     if result.has_mark:
         return None
     if result.is_unchecked:
@@ -126,21 +146,26 @@ def _why_no_row(result: Result, cells: Row, column: str, export: Export) -> str 
 
 
 def _mark(result: Result, manifest: Manifest, column: str, maximum: Decimal | None) -> str:
-    layout, total = manifest.export.layout, result.total
+    layout = manifest.export.layout
     if result.is_excused:
         return layout.excusal
-    if not manifest.possible:
-        return in_points(total)
-    if maximum is None:
-        return in_points(in_hundredths(100 * total / manifest.possible)) + "%"
-    if maximum and total == manifest.possible:
-        total = maximum
-    elif maximum and maximum != manifest.possible:
-        total = in_hundredths(total * maximum / manifest.possible)
-    if maximum and layout.skips_excess:
-        total = min(total, maximum)
+    mark = in_points(_scaled(result.total, manifest, maximum))
+    if maximum is None and manifest.possible:
+        return f"{mark}%"
     has_commas = layout.has_local_numbers and "," in manifest.export.maxima.get(column, "")
-    return in_points(total).replace(".", "," if has_commas else ".")
+    return mark.replace(".", ",") if has_commas else mark
+
+
+def _scaled(total: Decimal, manifest: Manifest, maximum: Decimal | None) -> Decimal:
+    """The total out of the maximum, or as a percentage. Nothing is scaled from 0 or to 0."""
+    whole = Decimal(100) if maximum is None else maximum
+    if not whole or not manifest.possible:
+        return total
+    if total == manifest.possible:
+        return whole
+    if whole != manifest.possible:
+        total = in_hundredths(total * whole / manifest.possible)
+    return min(total, whole) if manifest.export.layout.skips_excess else total
 
 
 def _mark_column(manifest: Manifest, title: str, identifying: list[str]) -> str:
@@ -209,6 +234,11 @@ def _cautions(
         yield f"Above the maximum, by hand: {listing(above)}.{capped * layout.skips_excess}"
     if layout.numbers_by_assignment and any(map(_has_another_number, results)):
         yield f"The roster is another assignment's worksheet, whose rows are skipped; {_REASSIGN}."
+    if layout.signs:
+        yield (
+            "Each row replaces what the platform holds. If you have marked or excused anyone there "
+            f"since the export, first {_REASSIGN}, and grade again."
+        )
     if layout.advice:
         yield layout.advice
 

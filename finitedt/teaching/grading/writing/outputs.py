@@ -7,7 +7,6 @@ import csv
 import hashlib
 import os
 from collections.abc import Sequence
-from decimal import Decimal
 from pathlib import Path
 
 from ..ledgers import LEDGER, Row, read_ledger
@@ -83,8 +82,7 @@ class Outputs:
         ledger.write(self._folder)
         self.feedback.mkdir(parents=True, exist_ok=True)
         gradebooks.write_rows(self.grades, rows, manifest)
-        out_of = Decimal(ledger.out_of) if ledger.out_of else None
-        upload = prepare_import(manifest, results, ledger.column or manifest.title, out_of)
+        upload = prepare_import(manifest, results, ledger)
         written = {name: path.name for name, path in self.written.items()}
         links = manifest.sign(_content(self.grades)), self.feedback.name, written
         texts = {self.summary: reports.summary_page(manifest, results, unclaimed, *links)}
