@@ -110,6 +110,27 @@ def test_a_copy_that_stayed_open_can_be_corrected(graded):
         assert graded.grade(None)["s2"][0] == int(mark)
 
 
+@pytest.mark.slow
+def test_a_second_markers_copy_undoes_nothing(graded):
+    copy = Path("grades.csv").read_bytes()
+    graded.edit("s2", add="0.5")
+    graded.edit("007", adjustment="-1")
+    before = graded.grade(None)
+    Path("grades.csv").write_bytes(copy)
+    graded.edit("s2", double="0.25")
+    graded.edit("s3", add="1")
+    second = Path("grades.csv").read_bytes()
+    marks = graded.grade(None)
+    assert (marks["007"], marks["s2"][0], marks["s3"][0]) == (before["007"], 0.75, 1)
+    assert "before your changes for '007', 's2'" in graded.output
+
+    # That copy stayed open, and one of its own edits is taken back.
+    Path("grades.csv").write_bytes(second)
+    graded.edit("s3", add="0")
+    marks = graded.grade(None)
+    assert (marks["s2"][0], marks["s3"][0]) == (0.75, 0) and "copy" not in graded.output
+
+
 def test_a_typed_answer_counts_beside_other_cells(group):
     group.assign(["s1", "s2"])
     for id, earlier, other in ("s1", (), "add.check(4)"), ("s2", (0,), "pass"):

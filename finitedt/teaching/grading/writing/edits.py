@@ -1,10 +1,11 @@
 """What the instructor has changed in a gradebook."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
-from ....model.labels import quote
+from ....model.labels import listing, quote
 from ....model.spreadsheet_text import as_typed
 from ...books import in_points
 from ..ledgers import Ledger, Row, former_adjustment, points_in
@@ -28,6 +29,11 @@ def take_edits(
     written = [ledger.rows.get(row.get("key", "")) or latest.get(row.get("id", "")) for row in rows]
     students = [row for row, original in zip(rows, written) if original]
     notes, faults = [], []
+    if lacked := _forget_another_copy(rows, written, seen, manifest):
+        notes.append(
+            f"{path.name} is a copy from before your changes for {listing(lacked)}. They stay; "
+            "to undo one, empty its cell in the new gradebook."
+        )
     for row, original in zip(rows, written):
         if original is None:
             label = quote(next(filter(None, row.values())))
@@ -38,7 +44,7 @@ def take_edits(
                     f"the row {label} is no student's, and would be lost; move it elsewhere"
                 )
             continue
-        identity = original["key" if row.get("key") else "id"]
+        identity = _identity(row, original)
         before = seen.get(identity, original)
         try:
             changes = _changes(row, before, manifest)
@@ -58,6 +64,37 @@ def take_edits(
     if faults:
         raise ValueError(f"{path}: {'; and '.join(faults[:_MAX_FAULTS])}")
     return notes
+
+
+def _identity(row: Row, original: Row) -> str:
+    return original["key" if row.get("key") else "id"]
+
+
+def _forget_another_copy(
+    rows: Sequence[Row], written: Sequence[Row | None], seen: dict[str, Row], manifest: Manifest
+) -> list[str]:
+    """Drop what was seen if it was of another copy. Returns the ids whose edits this one lacks.
+
+    A file that stayed open still has earlier edits, and a cell put back in it is an undoing. One
+    with only new edits is another marker's, saved under the same name, and undoes nothing.
+    """
+    originals = {}
+    earlier: dict[tuple[str, str], str] = {}
+    present: dict[tuple[str, str], str] = {}
+    for row, original in zip(rows, written):
+        if original is None:
+            continue
+        identity = _identity(row, original)
+        originals[identity] = original
+        # A bad cell is reported with the other faults.
+        with suppress(ValueError):
+            for edits, version in (earlier, seen.get(identity, original)), (present, row):
+                for column, text in _changes(version, original, manifest).items():
+                    edits[original["id"], column] = text
+    if not present or not present.items().isdisjoint(earlier.items()):
+        return []
+    seen.update(originals)
+    return list(dict.fromkeys(id for id, column in earlier if (id, column) not in present))
 
 
 def _changes(row: Row, before: Row, manifest: Manifest) -> Row:
