@@ -4,10 +4,11 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
-from finitedt.teaching.work import startup
+from finitedt.teaching.work import saving, startup
 
 from jupyterlab_driver import eventually
 
@@ -39,11 +40,25 @@ def start_course(page, tmp_path):
 
 
 @pytest.fixture
-def own_lab(page, tmp_path):
-    """A student's own JupyterLab and kernel, with the startup file that the wheel installs."""
-    folder = tmp_path / "jupyter/ipython/profile_default/startup"
-    folder.mkdir(parents=True)
-    shutil.copy(startup.__file__, folder)
+def is_user_install():
+    """After `pip install --user`, Jupyter finds the wheel's files and IPython does not."""
+    return False
+
+
+@pytest.fixture
+def own_lab(page, tmp_path, is_user_install):
+    """A student's own JupyterLab and kernel, with the files that the wheel installs."""
+    profile = tmp_path / "jupyter/ipython/profile_default"
+    (profile / "startup").mkdir(parents=True)
+    if is_user_install:
+        # The environment of the tests may have the startup file.
+        hide = "from IPython.core.application import ENV_CONFIG_DIRS\nENV_CONFIG_DIRS.clear()"
+        (profile / "ipython_kernel_config.py").write_text(hide)
+    else:
+        shutil.copy(startup.__file__, profile / "startup")
+    extensions = tmp_path / "jupyter/config/jupyter_server_config.d"
+    extensions.mkdir(parents=True)
+    shutil.copy(Path(saving.__file__).with_suffix(".json"), extensions)
     with running_lab(tmp_path, ["jupyterlab", *LAB_OPTIONS]) as server:
         yield server
 

@@ -81,9 +81,10 @@ def test_pages_replace_their_own(tmp_path):
     assert 'alt="Figure 2: Risk functions cross"' in page
 
 
-def test_the_wheel_installs_the_startup_file_where_ipython_looks():
+def test_the_wheel_installs_its_files_where_ipython_and_jupyter_look():
     root = Path(__file__).parents[2]
     settings = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))
     wheel = settings["tool"]["hatch"]["build"]["targets"]["wheel"]
-    [(source, place)] = wheel["shared-data"].items()
-    assert (root / source).is_file() and place.startswith("etc/ipython/startup/")
+    assert all((root / source).is_file() for source in wheel["shared-data"])
+    folders = [place.rpartition("/")[0] for place in wheel["shared-data"].values()]
+    assert folders == ["etc/ipython/startup", "etc/jupyter/jupyter_server_config.d"]

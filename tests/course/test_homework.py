@@ -117,8 +117,9 @@ def test_answers_that_were_typed_and_not_run(homework):
     assert mark(homework) == (2, "graded; flagged: cell not checked")
     homework.answer("x3", "3 * x3.n").get_by_text("Right.").wait_for()
     assert mark(homework) == (3, "graded")
+    homework.answer("x4", "4 * x4.n", run=False)
     homework.menu("Edit", "Clear Outputs of All Cells")
-    assert mark(homework) == (2, "graded; flagged: cell not checked")
+    assert mark(homework) == (3, "graded; flagged: cell not checked")
 
 
 def answer_five(homework):
@@ -168,6 +169,15 @@ def test_an_error_above_the_first_cell_stops_nothing_in_a_fresh_kernel(homework)
     assert mark(homework) == (6, "graded")
 
 
+@pytest.mark.parametrize("is_user_install", [True])
+def test_answers_outlive_an_error_that_stops_run_all(homework):
+    answer_five(homework)
+    rerun_under(homework, "import pandsa")
+    homework.cell("import pandsa").get_by_text("No module named").wait_for()
+    assert graded(homework) == (5, "graded")
+    assert not homework.panel.get_by_text("Right.", exact=True).count()
+
+
 def test_answers_outlive_a_fault_in_the_cell_that_makes_the_workbook(homework):
     answer_five(homework)
     homework.cell("book = sheet(").locator(".cm-line", has_text="import math").click()
@@ -203,14 +213,23 @@ def test_trying_another_variant_costs_nothing(homework):
     assert "5 of 6 right" in homework.run("book.check_saved()").inner_text()
 
 
+def test_saved_answers_outlive_clearing_the_outputs(homework):
+    answer_five(homework)
+    homework.restart()
+    for _ in range(2):
+        homework.menu("Edit", "Clear Outputs of All Cells")
+        assert graded(homework) == (5, "graded")
+
+
 def test_the_score_shown_after_clearing_the_outputs_is_the_mark(homework):
     answer_five(homework)
+    homework.answer("x6", "6 * x6.n").get_by_text("Right.").wait_for()
     homework.menu("Edit", "Clear Outputs of All Cells")
-    assert progress(homework) == "5 of 6 right"
-    assert mark(homework) == (5, "graded")
+    assert progress(homework) == "6 of 6 right"
+    assert mark(homework) == (6, "graded")
     homework.answer("x1", "...").get_by_text("Not answered yet.").wait_for()
-    homework.cell("book.progress()").get_by_text("4 of 6 right").wait_for()
-    assert mark(homework) == (4, "graded")
+    homework.cell("book.progress()").get_by_text("5 of 6 right").wait_for()
+    assert mark(homework) == (5, "graded")
 
 
 def test_an_answer_cell_that_became_markdown_counts_or_is_flagged(homework):

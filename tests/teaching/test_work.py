@@ -9,6 +9,7 @@ from finitedt.teaching.checking.records import MIME_TYPE
 from finitedt.teaching.course import lessons
 from finitedt.teaching.work.backups import as_output
 from finitedt.teaching.work.cells import KEEP_GOING, PLACEHOLDER, answer_cell, statement_cell
+from finitedt.teaching.work.saving import carry_answers
 from finitedt.teaching.work.sections import SCORE_HEADING, heading_of
 
 EXERCISES = """
@@ -124,6 +125,28 @@ def test_a_copy_counts_until_it_is_withdrawn_or_other_code_is_checked():
     assert score(as_output([withdrawal])) == 0
     forged = code("", as_output([checked(source, 6, copied="3")]))
     assert BOOK.score_of([forged]).score == 0
+
+
+@pytest.mark.parametrize(
+    ("verdict", "variant", "source", "is_carried"),
+    [
+        ("Right.", "mine", "answer = f()", True),
+        ("Right.", "mine", "answer = f( )  # At last.", True),
+        ("Right.", "mine", "answer = ...", False),
+        ("Right.", "7", "answer = f()", False),
+        ("Not yet.", "mine", "answer = f()", False),
+    ],
+)
+def test_a_save_carries_only_a_right_answer_with_its_code(verdict, variant, source, is_carried):
+    output = {MIME_TYPE: checked("answer = f()", 5, variant=variant), "text/plain": verdict}
+    saved = {"cells": notebook(five=[code(answer_cell("five", "answer = f()"), output)])}
+    cells = notebook(five=[code(answer_cell("five", source))])
+    cleared = {"cells": cells, "metadata": {"finitedt": {"variant": "mine"}}}
+    for _ in range(2):
+        carry_answers(saved, cleared)
+        assert BOOK.score_of(cells).score == is_carried
+        assert sum(len(cell.get("outputs", [])) for cell in cells) == is_carried
+        saved = json.loads(json.dumps(cleared))
 
 
 def test_check_saved_shows_what_it_found_for_the_variant_that_was_issued(tmp_path):

@@ -8,15 +8,13 @@ the answers that it counts. It is then the score that the notebook will earn.
 import os
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ...model.progress import kernel_shell
-from ..checking.records import MIME_TYPE, Identity, Record, dicts, read_notebook, records_in
-from ..checking.verdicts import right_records_in
-from .backups import Key, as_output, copies_in, problem_of
+from ..checking.records import MIME_TYPE, Record, dicts, read_notebook, records_in
+from .backups import Key, as_output, copies_in, with_right_answers, withdrawal
 from .cells import MAX_SOURCE, is_code, is_same_code, likeness, source_of
 
 _NOTEBOOK_ID = re.compile(r"[\w-]+")
@@ -138,14 +136,7 @@ class Session:
         return True
 
     def _copy_right_answers(self) -> None:
-        for cell in self._cells.values():
-            for record in right_records_in(cell):
-                # Practice on other numbers earns nothing in an assignment.
-                if self.issued_variant not in (None, record.get("variant")):
-                    continue
-                copy = self._copies.get(problem_of(record), {})
-                if "answer" not in copy or str(record.get("time")) > str(copy.get("time")):
-                    self._copies[problem_of(record)] = {**record, "copied": _now()}
+        self._copies = with_right_answers(self._copies, self._cells.values(), self.issued_variant)
 
     def _withdraw_changed_answers(self) -> None:
         """Drop an answer's copy if its cell has just run other code, on the same variant."""
@@ -159,8 +150,7 @@ class Session:
             code = str(copy.get("cell"))
             was_here = copy.get("time") in times or is_same_code(code, source_of(self._replaced))
             if was_here and not is_same_code(code, self._running["source"]):
-                identity = {field: copy.get(field) for field in Identity._fields}
-                self._copies[key] = {**identity, "copied": _now()}
+                self._copies[key] = withdrawal(copy)
 
     def _cell_of_copies(self) -> dict[str, Any]:
         return {"cell_type": "code", "outputs": [{"data": as_output(self._copies.values())}]}
@@ -228,7 +218,3 @@ def issued_variant(notebook: dict[str, Any]) -> str | None:
 def _session() -> Session:
     _go_on_after_errors(kernel_shell())
     return Session(kernel_shell())
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
