@@ -104,6 +104,14 @@ class Notebook:
             self.page.locator(".jp-Dialog .jp-mod-accept").click()
         self._wait_for_kernel()
 
+    def rename(self, name):
+        self.menu("File", "Rename Notebook…")
+        self.page.locator(".jp-Dialog input").first.fill(name)
+        self.page.locator(".jp-Dialog .jp-mod-accept").click()
+        self._name = name
+        self.path = self.path.with_name(name)
+        self._wait_for_kernel()
+
     def save(self):
         before = self.path.stat().st_mtime_ns
         with self.page.expect_response(

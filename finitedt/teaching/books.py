@@ -19,7 +19,7 @@ from .course.lessons import LESSONS, topic
 from .definitions import Exercise
 from .tasks import NOT_CHECKED, Marked, Task
 from .work.reading import Cell, Origin, Work, checked_work, with_typed_work
-from .work.session import Session, issued_variant, keep_answers, saved_file, session
+from .work.session import Session, issued_variant, keep_answers, session
 
 _BY_HAND = "marked by hand"
 _OTHER_NUMBERS = (
@@ -158,7 +158,9 @@ class Workbook(Mapping[str, Task]):
         path : path, optional
             The notebook's file. JupyterLab and VS Code need none.
         """
-        file = saved_file() if path is None else Path(path)
+        live = session()
+        open_file = None if live is None else live.file
+        file = open_file if path is None else Path(path)
         if file is None:
             remark = (
                 "That is the score of the open notebook. To check a saved file, give its name: "

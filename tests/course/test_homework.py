@@ -232,6 +232,25 @@ def test_the_score_shown_after_clearing_the_outputs_is_the_mark(homework):
     assert mark(homework) == (5, "graded")
 
 
+def test_a_renamed_notebook_is_still_read(homework):
+    manifest = read_manifest(Path("hw"))
+    book = manifest.book(manifest.students[0].variant)
+    answer_five(homework)
+    homework.rename("ann.ipynb")
+    homework.answer("x6", 6 * book["x6"].n, run=False)
+    assert mark(homework) == (6, "graded")
+    assert progress(homework) == "6 of 6 right"
+
+
+def test_an_answer_can_be_changed_in_a_cell_that_was_moved_or_restored(homework):
+    answer_five(homework)
+    for name, keys in ("x1", "xv"), ("x2", "ddz"):
+        homework.press_on(f'book["{name}"].check', *keys)
+        homework.answer(name, "...").get_by_text("Not answered yet.").wait_for()
+    assert progress(homework) == "3 of 6 right"
+    assert mark(homework) == (3, "graded")
+
+
 def test_an_answer_cell_that_became_markdown_counts_or_is_flagged(homework):
     answer_five(homework)
     homework.answer("x6", "6 * x6.n", run=False)

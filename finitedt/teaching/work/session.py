@@ -27,10 +27,12 @@ class Session:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._cells: dict[str, dict[str, Any]] = {}
+        self._last_seen: dict[str, dict[str, Any]] = {}
+        """Deleted cells too, since the kernel is not told when one is pasted or restored."""
         self._keys: dict[str | None, str] = {}
         """For each id that is not the file's, the key of its cell."""
         self._copies: dict[Key, Record] = {}
-        self._file_state: tuple[int, int] | None = None
+        self._file_status: os.stat_result | None = None
         self._shows_copies = False
         self._has_shown_copies = False
         self._display_id = f"finitedt-copies-{os.urandom(8).hex()}"
@@ -49,6 +51,24 @@ class Session:
         if self._read_file():
             self._cells[self._key] = self._running
         return [*self._cells.values(), self._cell_of_copies()]
+
+    @property
+    def file(self) -> Path | None:
+        """The notebook's file, if the front end has said where it is."""
+        name = os.environ.get("JPY_SESSION_NAME") or self._shell.user_ns.get("__vsc_ipynb_file__")
+        if not name:
+            return None
+        places = [Path(name), Path(Path(name).name)]
+        if named := next(filter(Path.is_file, places), None):
+            return named
+        if self._file_status is None:
+            return None
+        # A kernel is not told of a new name, but the file keeps its identity on the disk.
+        for place in places:
+            for path in filter(Path.is_file, place.parent.glob("*.ipynb")):
+                if os.path.samestat(path.stat(), self._file_status):
+                    return path
+        return None
 
     def store(self, record: Record, verdict: str) -> Record:
         """The record with the running cell's code, which is noted as that cell's output."""
@@ -75,7 +95,7 @@ class Session:
         for gone in metadata.get("deletedCells", []):
             self._cells.pop(gone, None)
         self._key = self._key_of(cell_id, source)
-        self._replaced = self._cells.get(self._key, {})
+        self._replaced = self._last_seen.get(self._key, {})
         self._running: dict[str, Any] = {"cell_type": "code", "source": source, "outputs": []}
         self._cells[self._key] = self._running
         self._shows_copies = False
@@ -88,6 +108,7 @@ class Session:
     def _finish(self, result: Any) -> None:
         if self._read_file():
             self._cells[self._key] = self._running
+        self._last_seen[self._key] = self._running
         self._withdraw_changed_answers()
         self._copy_right_answers()
         has_changed = self._copies != self._copies_before
@@ -119,17 +140,18 @@ class Session:
     def _read_file(self) -> bool:
         """Take the cells from the file, if it has been saved since it was last read."""
         try:
-            if (path := saved_file()) is None:
+            if (path := self.file) is None:
                 return False
             status = path.stat()
-            if (status.st_mtime_ns, status.st_size) == self._file_state:
+            if self._file_status and _revision(status) == _revision(self._file_status):
                 return False
             notebook = read_notebook(path.read_bytes())
         except (OSError, ValueError):
             return False
-        self._file_state = status.st_mtime_ns, status.st_size
+        self._file_status = status
         cells = dicts(notebook["cells"])
         self._cells = {str(cell.get("id", place)): cell for place, cell in enumerate(cells)}
+        self._last_seen |= self._cells
         self._copies = copies_in([*cells, self._cell_of_copies()])
         self.issued_variant = issued_variant(notebook)
         self._copy_right_answers()
@@ -198,14 +220,6 @@ def session() -> Session | None:
     return None if kernel_shell() is None else _session()
 
 
-def saved_file() -> Path | None:
-    """The open notebook's file, if the front end has said where it is."""
-    shell = kernel_shell()
-    name = os.environ.get("JPY_SESSION_NAME") or (shell and shell.user_ns.get("__vsc_ipynb_file__"))
-    places = [Path(name), Path(Path(name).name)] if name else []
-    return next((path for path in places if path.is_file()), None)
-
-
 def issued_variant(notebook: dict[str, Any]) -> str | None:
     """The variant that an assignment was issued with, whatever its code has been changed to."""
     match notebook:
@@ -218,3 +232,8 @@ def issued_variant(notebook: dict[str, Any]) -> str | None:
 def _session() -> Session:
     _go_on_after_errors(kernel_shell())
     return Session(kernel_shell())
+
+
+def _revision(status: os.stat_result) -> tuple[int, int]:
+    """What changes when a file is saved."""
+    return status.st_mtime_ns, status.st_size
