@@ -188,6 +188,8 @@ def test_a_line_that_could_be_an_action_is_asked_about(solve, answers, text):
         ",odd,low,high\nsmall,1,80,70\nmedium,2,140,50\nlarge,3,190,-80",
         "odd,Plant,low,high\n1,small,80,70\n2,medium,140,50\n3,large,190,-80",
         ",low,high,odd\nsmall,80,70,7.07\nlarge,140,50,63.64",
+        ",low,high,odd\nsmall,8,3,5\nlarge,2,9,7",
+        ",low,high,odd\nsmall,8,3,2\nlarge,4,9,1",
     ],
 )
 def test_a_line_that_could_be_a_state_is_asked_about(solve, answers, text):
@@ -211,6 +213,18 @@ def test_a_last_action_that_could_be_working_is_asked_about(solve, answers, text
     for option, count in ("--ignore", 2), ("--keep", 3):
         record = answers("--actions-in-rows", *remedy(result, option), payoffs=text)
         assert len(record["actions"]) == count
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",x,y,z,w\nsmall,0.5,0.6,1,0.9\nodd,0,0.2,0.8,0.4\nlarge,0.4,0.6,0.5,0.5",
+        ",x,y,w\nsmall,170,70,120\nmedium,-20,170,75\nlarge,-30,190,80\nodd,50,50,50",
+    ],
+)
+def test_an_action_that_gives_a_column_by_chance_is_not_taken_for_the_prior(solve, text):
+    result = solve("--actions-in-rows", payoffs=text)
+    assert remedy(result, "--keep") == ["--keep", "odd"]
 
 
 def test_the_likelihood_says_which_lines_are_states(answers):

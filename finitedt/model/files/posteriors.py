@@ -7,7 +7,7 @@ import numpy as np
 from ..arithmetic.numbers import Array
 from ..arithmetic.rationals import as_fractions, echelon, rationals
 from ..labels import quote
-from ..reading.tables import Table
+from ..reading.tables import Table, read_table
 
 _GIVE_CHANCES = "add a line to the table with each observation's probability"
 
@@ -15,12 +15,15 @@ _GIVE_CHANCES = "add a line to the table with each observation's probability"
 def from_posteriors(
     table: Table, chances: Array | None, prior: Array | None
 ) -> tuple[Table, Array]:
-    """The likelihood `[state, observation]` and the prior, from posteriors `[observation, state]`.
+    """The likelihood and the prior, from posteriors. Both tables are `[state, observation]`.
 
     `likelihood[s, x] = chances[x] * posteriors[x, s] / prior[s]`, where `chances` has each
     observation's probability. Since `chances @ posteriors = prior`, either gives the other.
     """
-    posteriors = table.probabilities(True)
+    turned = replace(table, nouns=table.nouns[::-1], cells=table.cells.T, labels=table.labels[::-1])
+    posteriors = turned.probabilities(True)
+    if prior is not None:
+        prior = read_table(prior, "prior", "state").probabilities(True)
     if chances is None:
         if prior is None:
             raise ValueError("posteriors need the prior that they came from; add --prior")
@@ -33,10 +36,9 @@ def from_posteriors(
             "not the prior; correct them or, if they are rounded, give no prior"
         )
     for state in np.flatnonzero(implied == 0)[:1]:
-        name = quote(table.axis(1)[state])
+        name = quote(table.axis(0)[state])
         raise ValueError(f"the state {name} has probability 0, and so no likelihood; delete it")
-    cells = joint / implied[:, None]
-    return replace(table, nouns=table.nouns[::-1], cells=cells, labels=table.labels[::-1]), implied
+    return replace(table, cells=joint / implied[:, None]), implied
 
 
 def _chances(posteriors: Array, prior: Array) -> Array:

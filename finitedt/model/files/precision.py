@@ -10,7 +10,7 @@ MAX_LONG_ENTRIES = 20_000
 """The most states x observations x actions at which long decimals are still solved exactly. That
 takes about a second, and the time grows faster than the size."""
 
-FLOATS_NOTE = (
+_FLOATS_NOTE = (
     "The problem is large and has long decimals, so it is solved in floats; add --exact for "
     "fractions, which may take many minutes."
 )
@@ -18,7 +18,14 @@ FLOATS_NOTE = (
 _LONG_DECIMAL = re.compile(r"[.,]0*[1-9]\d{7}")
 
 
-def needs_floats(loss: Any, likelihood: Any = None) -> bool:
+def choose_exact(asked: bool | None, loss: Any, likelihood: Any) -> tuple[bool, list[str]]:
+    """Whether to solve in fractions, and a note if floats were chosen unasked."""
+    if asked is not None:
+        return asked, []
+    return (False, [_FLOATS_NOTE]) if _needs_floats(loss, likelihood) else (True, [])
+
+
+def _needs_floats(loss: Any, likelihood: Any) -> bool:
     """Whether these tables of cells are large, and hold floats that a program wrote out.
 
     Such numbers are rounded already, so their fractions are slow and say nothing more.

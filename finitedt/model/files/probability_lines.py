@@ -110,7 +110,7 @@ def find_probabilities(
             is_doubtful = is_apart or _is_at_an_end(table, values, line)
         if is_sure:
             sure.append(line)
-        elif is_doubtful:
+        elif is_doubtful or _expected_value_rows(values, line):
             doubtful.append(line)
     return sure, doubtful
 
@@ -178,12 +178,20 @@ def _is_marked(table: Table, values: Array, line: ProbabilityLine) -> bool:
         headings = names[: line.place] + names[line.place + 1 :]
         if not any("%" in str(text) for text in (*headings, *others.flat)):
             return True
+    # An action has a number of its own in that row, and may match by chance.
+    cells = values[_expected_value_rows(values, line), line.place]
+    return bool((np.isnan(cells) | (cells == line.total)).any())
+
+
+def _expected_value_rows(values: Array, line: ProbabilityLine) -> list[int]:
+    """The rows that hold the other columns' expected values under the line."""
+    weights = line.weights(values)
+    if not _sums_to_one(weights):
+        return []
     actions = np.delete(values, line.place, axis=1)
     actions = actions[:, np.isfinite(actions).all(axis=0)]
-    return any(
-        is_expected_value(row, actions[line.covered], line.weights(values))
-        for row in actions[~line.covered]
-    )
+    rows = np.flatnonzero(~line.covered).tolist()
+    return [row for row in rows if is_expected_value(actions[row], actions[line.covered], weights)]
 
 
 def _stands_alone(line: ProbabilityLine, values: Array) -> bool:

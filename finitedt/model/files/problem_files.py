@@ -9,7 +9,7 @@ from typing import Any
 from ..arithmetic.numbers import Array
 from ..labels import listing, quote
 from ..problem import Problem
-from .precision import FLOATS_NOTE, needs_floats
+from .precision import choose_exact
 from .sheets import about, read_text
 
 FORMAT = 1
@@ -54,17 +54,14 @@ def read_file(
     """A file's problem, its prior and notes on the reading. Errors start with the file's name.
 
     Whether the problem is exact is said by `exact`, or else by the file, by `default`, or by
-    `needs_floats`.
+    `choose_exact`.
     """
     with about(path):
         entries = _entries(Path(path))
         prior = entries.pop("prior", None)
         stated = entries.pop("exact", default)
-        exact = stated if exact is None else exact
-        notes = []
-        if exact is None:
-            exact = not needs_floats(entries["loss"], entries.get("likelihood"))
-            notes = [] if exact else [FLOATS_NOTE]
+        asked = stated if exact is None else exact
+        exact, notes = choose_exact(asked, entries["loss"], entries.get("likelihood"))
         problem = Problem(**entries, exact=exact)
         return problem, None if prior is None else problem.prior(prior), notes
 

@@ -15,7 +15,7 @@ from ..problem import Problem
 from ..reading.matching import matches
 from ..reading.tables import SUM_TOLERANCE, Table
 from .posteriors import from_posteriors
-from .precision import FLOATS_NOTE, needs_floats
+from .precision import choose_exact
 from .sheet_layout import labelled_table, names_first, read_block
 from .sheet_numbers import as_floats, from_percent, is_number, with_decimal_points
 from .sheet_tables import Hints, check_labels, sort_lines, transposed
@@ -36,7 +36,7 @@ class Sheets:
     ignored: Collection[str] = ()
     kept: Collection[str] = ()
     exact: bool | None = None
-    """`None` leaves it to `needs_floats`."""
+    """`None` leaves it to `choose_exact`."""
 
 
 def read_sheets(sheets: Sheets) -> tuple[Problem, Array | None, list[str]]:
@@ -49,27 +49,32 @@ def read_sheets(sheets: Sheets) -> tuple[Problem, Array | None, list[str]]:
         name = "payoffs" if sheets.is_payoff else "loss"
         table, corner = labelled_table(cells, separator, name, ("state", "action"), sheets.ignored)
         table = replace(table, negated=sheets.is_payoff)
-        table, line, notes = sort_lines(
-            transposed(table) if sheets.actions_in_rows else table, corner, hints
-        )
-        problem = Problem(table, exact=True)
+        table = transposed(table) if sheets.actions_in_rows else table
+        table, line, line_notes = sort_lines(table, corner, hints)
+
+    # The likelihood or the posteriors, as `[state, observation]`.
+    data, chances = None, None
+    data_file = sheets.likelihood or sheets.posteriors or sheets.table
+    with _about(data_file):
+        if sheets.likelihood is not None:
+            data = _likelihood(data_file, table.axis(0))
+        if sheets.posteriors is not None:
+            data, chances = _posteriors(data_file, table.axis(0))
+    exact, float_notes = choose_exact(sheets.exact, table.cells, data and data.cells)
+
+    with _about(sheets.table):
+        problem = Problem(table, exact=exact)
         prior = None if line is None else problem.prior(line, "the line of probabilities")
     if sheets.prior is not None and hints.prior_line is None:
         prior = read_prior(sheets.prior, problem)
-    with _about(sheets.likelihood or sheets.posteriors or sheets.table):
-        law = None
-        if sheets.likelihood is not None:
-            law = _likelihood(sheets.likelihood, problem.states)
-        if sheets.posteriors is not None:
-            law, prior = from_posteriors(*_posteriors(sheets.posteriors, problem.states), prior)
-        exact = sheets.exact
-        if exact is None:
-            exact = not needs_floats(table.cells, law and law.cells)
-            notes += [] if exact else [FLOATS_NOTE]
-        if law is not None or not exact:
-            problem = Problem(table, law, exact=exact)
-    prior = None if prior is None else problem.prior(prior)
-    return problem, prior, [*workbook_notes(sheets.table, *_companions(sheets)), *notes]
+    if data is not None:
+        with _about(data_file):
+            if sheets.posteriors is not None:
+                data, implied = from_posteriors(data, chances, prior)
+                prior = problem.prior(implied)
+            problem = Problem(table, data, exact=exact)
+    notes = [*workbook_notes(sheets.table, *_companions(sheets)), *line_notes, *float_notes]
+    return problem, prior, notes
 
 
 def read_prior(given: str, problem: Problem) -> Array:
@@ -221,7 +226,7 @@ def _likelihood(path: Path, states: Labels) -> Table:
 
 
 def _posteriors(path: Path, states: Labels) -> tuple[Table, Array | None]:
-    """The posteriors `[observation, state]`, and the observations' probabilities if given."""
+    """The posteriors `[state, observation]`, and the observations' probabilities if given."""
     table = _by_state(path, "posteriors", states, usual_axis=1)
     if table.labels[0] is None:
         raise ValueError("name the states and the observations, along the top and down the side")
@@ -235,5 +240,4 @@ def _posteriors(path: Path, states: Labels) -> tuple[Table, Array | None]:
         labels = names[:place] + names[place + 1 :], table.labels[1]
         table = replace(table, cells=np.delete(table.cells, place, axis=0), labels=labels)
     check_labels(table)
-    table = transposed(table.arranged(states, None))
-    return replace(table, nouns=table.nouns[::-1]), chances
+    return table.arranged(states, None), chances

@@ -23,12 +23,10 @@ from .working_lines import MAX_WORKING_LINES, Core, in_one_series
 
 _SUMMARY = re.compile(
     r"((grand )?totals?|sum|average|mean|best|worst|emv|ev|expected .*|(row |column )?"
-    r"(min|max)(imum)?)( ?\(.*\))?",
+    r"(min|max)(imum)?|range|rank(ing)?)( ?\(.*\))?",
     re.IGNORECASE,
 )
 _REMARKS = "only remarks or a total"
-_LEADING = "maximum", "minimum", "total", "worst regret", "number or rank"
-"""The working that is sought before a table too. A mean there is more often the base case."""
 
 
 @dataclass(frozen=True)
@@ -292,11 +290,7 @@ def _working(
         if len(names) < 3 or names[0] in lines.hints.kept or in_one_series(names, 0):
             continue
         core = _core(lines, np.delete(lines.values, 0, axis), prior)
-        first = lines.values.take(0, axis)[None]
-        if not core.are_working(first, axis):
-            continue
-        [meaning] = core.explain(first, axis)
-        if meaning and meaning.endswith(_LEADING):
+        if meaning := core.explain_leading(lines.values.take(0, axis), axis):
             yield [(axis, 0, meaning)]
     state_counts = [len(lines.values)] if are_states_known else _core_sizes(lines, 0)
     for rows, columns in itertools.product(state_counts, _core_sizes(lines, 1)):

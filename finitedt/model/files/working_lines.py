@@ -66,6 +66,19 @@ class Core:
         meanings = self.explain(lines, axis)
         return meanings[0] is not None and 2 * meanings.count(None) <= len(meanings)
 
+    @np.errstate(all="ignore")
+    def explain_leading(self, line: Array, axis: int) -> str | None:
+        """What a line before the table was worked out as. A mean there is often a base case."""
+        if min(self.values.shape) < 2 or (axis == 1 and self._is_safe_action(line)):
+            return None
+        values = self.values.T if axis else self.values
+        summary = _extreme_or_total(line, values)
+        if not summary and axis == 0 and _equals(line, self._regret.max(axis=0)):
+            summary = "worst regret"
+        if not summary and _is_numbering(line, values, _ODDS):
+            summary = "number or rank"
+        return summary and f"each {'state' if axis else 'action'}'s {summary}"
+
     def _first_block(self, lines: Array, axis: int) -> list[str | None]:
         """The meaning of each line of a whole table of working, if the lines start with one."""
         length = self.values.shape[axis]
@@ -117,6 +130,14 @@ class Core:
             return "each action's expected regret"
         if _is_weighted_mean(line, np.stack([values.max(axis=0), values.min(axis=0)])):
             return "a weighted mean of each action's best and worst"
+        if _equals(line, np.ptp(values, axis=0)):
+            return "each action's range"
+        if _equals(line, np.median(values, axis=0)):
+            return "each action's median"
+        losses = -values if self.is_payoff else values
+        scores = prior @ losses, losses.max(axis=0), losses.min(axis=0), regret.max(axis=0)
+        if any(_is_ranking(line, score) for score in scores):
+            return "each action's rank"
         if meaning := _rarer_summary(line, values, prior, odds):
             return f"each action's {meaning}"
         return None
@@ -157,10 +178,16 @@ def _pattern(name: Any) -> str:
 
 def _plain_summary(line: Array, values: Array) -> str | None:
     """The summary of the rows of `values` that the line equals, if any."""
+    if name := _extreme_or_total(line, values):
+        return name
+    return "mean" if _agrees(line, values.mean(axis=0)) else None
+
+
+def _extreme_or_total(line: Array, values: Array) -> str | None:
     for name, summary in ("maximum", np.max), ("minimum", np.min), ("total", np.sum):
         if _equals(line, summary(values, axis=0)):
             return name
-    return "mean" if _agrees(line, values.mean(axis=0)) else None
+    return None
 
 
 def _rarer_summary(line: Array, values: Array, weights: Array, odds: int) -> str | None:
@@ -184,10 +211,25 @@ def _rarer_summary(line: Array, values: Array, weights: Array, odds: int) -> str
     return None
 
 
+def _is_ranking(line: Array, scores: Array) -> bool:
+    """Whether the line ranks the scores from the least, with ties shared or broken in any way."""
+    rising = np.sort(scores)
+    slack = 1e3 * TIE * abs(scores)
+    first = np.searchsorted(rising, scores - slack) + 1
+    last = np.searchsorted(rising, scores + slack, "right")
+    is_shared = (line == first).all() or (line == (first + last) / 2).all()
+    is_broken = _is_order(line) and ((first <= line) & (line <= last)).all()
+    return bool(np.isfinite(scores).all() and (is_shared or is_broken))
+
+
+def _is_order(line: Array) -> bool:
+    return bool((np.sort(line) == np.arange(1, len(line) + 1)).all())
+
+
 def _is_numbering(line: Array, values: Array, odds: int) -> bool:
     """Whether the line holds 1, 2, ... in some order, which entries like the others seldom do."""
     count = len(line)
-    if not (np.sort(line) == np.arange(1, count + 1)).all():
+    if not _is_order(line):
         return False
     if (values != values.round()).any():
         return True
