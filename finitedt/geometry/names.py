@@ -1,6 +1,7 @@
 """Deterministic rules and policies in one line each, for the tables and legends of vertices."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..model.labels import Bin
@@ -8,7 +9,7 @@ from ..model.report import show
 from ..model.rule import Rule
 from ..model.runs import Runs
 from ..model.sequential.policy import Policy
-from ..model.sequential.tree import short_name, unfold
+from ..model.sequential.tree import Branch, short_name, unfold
 
 MAX_LISTED = 8
 """Up to so many observations, a rule is always named by the list of its actions."""
@@ -33,13 +34,14 @@ def rule_names(
 
     A rule is its actions in the order of the observations. With many observations it is its runs,
     as in "accept at 0 to 5; reject at 6 to 20", if that is shorter. A policy is its tree, as in
-    "draw (good: sow; bad: return)". `name` writes a label, and `action_name` a rule's action.
+    "draw (good: sow; bad: return)". `name` writes a label, and `action_name` an action.
     """
+    action_name = action_name or name
     if not rules or isinstance(rules[0], Policy):
-        return [_tree(policy, name) for policy in rules]
-    styles = [[_actions(rule, action_name or name) for rule in rules]]
+        return [_tree(policy, name, action_name) for policy in rules]
+    styles = [[_actions(rule, action_name) for rule in rules]]
     if len(rules[0].observations) > MAX_LISTED:
-        styles.append([_runs(rule, name, action_name or name) for rule in rules])
+        styles.append([_runs(rule, name, action_name) for rule in rules])
     # A style that has to leave the end out may not tell the rules apart.
     return min(styles, key=lambda names: (len(names) - len(set(names)), sum(map(len, names))))
 
@@ -69,9 +71,16 @@ def _joined(separator: str, names: list[str]) -> str:
     return separator.join(names if len(names) <= _MAX_ITEMS else [*names[:_MAX_ITEMS], UNFINISHED])
 
 
-def _tree(policy: Policy, name: Namer) -> str:
+def named_tree(policy: Policy, name: Namer, most: int) -> list[Branch] | None:
+    """As `unfold`, with the observations written by `name`."""
     stages = policy._stages
-    tree = unfold(stages, policy._moves, _MAX_ITEMS)
+    observations = tuple(tuple(map(name, labels)) for labels in stages.observations)
+    return unfold(replace(stages, observations=observations), policy._moves, most)
+
+
+def _tree(policy: Policy, name: Namer, action_name: Namer) -> str:
+    stages = policy._stages
+    tree = named_tree(policy, name, _MAX_ITEMS)
     if tree is None:
         return f"a tree of over {_MAX_ITEMS} nodes{UNFINISHED}"
     line = ""
@@ -81,6 +90,8 @@ def _tree(policy: Policy, name: Namer) -> str:
             line += f" ({node.seen}: "
         elif node.depth:
             line += ")" * (depth - node.depth) + f"; {node.seen}: "
-        line += name(short_name(stages, *node.chances))
+        (option,) = node.chances
+        write = action_name if option < len(stages.actions) else name
+        line += write(short_name(stages, option))
         depth = node.depth
     return line + ")" * depth

@@ -81,6 +81,52 @@ def test_side_by_side_and_on_the_users_own_axes():
     assert not ax.get_legend().get_window_extent().overlaps(ax.bbox)
 
 
+@pytest.mark.slow
+def test_a_key_gives_way_in_a_figure_that_cannot_grow():
+    problem = coins(60, [0.45, 0.55])
+    alone = plot.panels(size=(6, 3))
+    left, _ = plot.panels(2, size=(9, 4))
+    for ax in alone, left:
+        plot.risk_set(problem, minimax=True, ax=ax)
+        assert faults(ax.figure) == []
+        assert ax.bbox.height > 0.5 * ax.figure.bbox.height
+    assert "Rules on 0, 1, …, 60" in words(plot.risk_set(problem, ax=plot.panels(size=(8, 6))))
+
+
+@pytest.mark.parametrize("picture", [plot.risk_set, plot.bayes_envelope, plot.prior_regions])
+def test_a_mark_shows_around_one_on_top_of_it(picture):
+    problem = coins(1, [0.3, 0.7]) if picture is plot.risk_set else fdt.Problem(1 - np.eye(2))
+    options = {} if picture is plot.bayes_envelope else {"minimax": True}
+    lines = picture(problem, prior=[0.499, 0.501], **options).lines
+    under, over = (line for line in lines if line.get_gid() in ("bayes", "minimax"))
+    assert under.get_markersize() > max(over.get_markersize(), 15)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "states", [list("abc"), [f"{state}, as a second biopsy shows" for state in STATES]]
+)
+def test_a_solid_beside_a_tall_key_keeps_its_labels(states):
+    loss = np.array([[0, 8, 9, 10], [4, 0, 4, 2], [6, 7, 0, 3]])
+    chances = [[0.3, 0.12, 0.34, 0.24], [0.23, 0.27, 0.29, 0.21], [0.42, 0.18, 0.12, 0.28]]
+    problem = fdt.Problem.from_payoffs(-1e6 * loss, chances, states=states)
+    ax = plot.risk_set(problem, minimax=True, prior="uniform")
+    assert faults(ax.figure) == []
+
+
+def test_slanted_labels_stay_whole():
+    states = [f"the price is over ${10 * k} a barrel in May" for k in range(5)]
+    ax = plot.risk_functions(fdt.Problem(np.eye(5), states=states), ax=plot.panels(2)[0])
+    assert faults(ax.figure) == []
+    assert "…" not in words(ax)
+
+
+def test_the_ticks_of_an_axis_are_grouped_alike():
+    ax = plot.panels()
+    ax.set_yticks([0, 5000, 10_000])
+    assert {"5,000", "10,000"} <= set(words(ax).split())
+
+
 def test_panels_and_legends_serve_the_users_own_charts():
     left, right = plot.panels(2)
     left.bar(["wet", "dry"], [20_000, 10_000], label="bars")

@@ -1,5 +1,7 @@
 """A number in a picture is the index of that vertex in `risk_set` and `frontier`."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from mpl_toolkits.mplot3d.proj3d import proj_transform
@@ -46,6 +48,76 @@ def test_so_do_large_and_staged_problems(problem):
     vertices = fdt.frontier(problem).vertices.astype(float)
     for vertex, point in numbers(plot.risk_set(problem)).items():
         assert_allclose(point, vertices[int(vertex)])
+
+
+def sampling_plan(draws, rates, actions=("accept", "reject", "retest")):
+    loss = 1 - np.eye(len(rates))
+    return fdt.Problem(loss, fdt.families.binomial(draws, rates), actions=actions[: len(rates)])
+
+
+def keyed(ax):
+    """The name that the key gives each number or letter."""
+    entries = [entry.replace("\n", " ").split(": ", 1) for entry in key(ax) if ": " in entry]
+    return dict(entries)
+
+
+@pytest.mark.parametrize(
+    ("picture", "rates"),
+    [
+        (plot.risk_set, [0.45, 0.55]),
+        (plot.bayes_envelope, [0.45, 0.55]),
+        (plot.prior_regions, [0.45, 0.55]),
+        pytest.param(plot.risk_set, [0.3, 0.5, 0.7], marks=pytest.mark.slow),
+        pytest.param(plot.prior_regions, [0.3, 0.5, 0.7], marks=pytest.mark.slow),
+    ],
+)
+def test_of_many_vertices_each_number_has_its_rule_in_the_key(picture, rates):
+    problem = sampling_plan(58 if len(rates) == 2 else 7, rates, ("a", "b", "c"))
+    table = dict(fdt.frontier(problem).to_frame().index.tolist())
+    ax = picture(problem)
+    assert 4 < len(keyed(ax)) <= 20 < len(table)
+    assert keyed(ax) == {tag: table[int(tag)] for tag in numbers(ax)}
+
+
+@pytest.mark.parametrize("picture", [plot.risk_set, plot.prior_regions])
+def test_the_vertices_at_the_marks_are_among_those_numbered(picture):
+    problem = sampling_plan(150, [0.49, 0.52])
+    rules = list(fdt.frontier(problem).vertex_rules)
+    best = fdt.minimax(problem)
+    mixed = fdt.bayes(problem, best.prior).face.vertices
+    vertices = fdt.frontier(problem).vertices
+    wanted = {int(abs(vertices - risk).sum(axis=1).argmin()) for risk in mixed}
+    wanted.add(rules.index(fdt.bayes(problem, [0.8, 0.2]).rule))
+    ax = picture(problem, prior=[0.8, 0.2], minimax=True)
+    assert len(wanted) == 3
+    assert wanted <= set(map(int, numbers(ax)))
+
+
+def test_many_rules_on_some_of_the_states_get_letters():
+    problem = sampling_plan(30, [0.45, 0.55, 0.9])
+    ax = plot.prior_regions(problem, states=[0.45, 0.55])
+    assert set(keyed(ax)) == set(numbers(ax))
+    for letter, (x, _) in numbers(ax).items():
+        accepted = fdt.bayes(problem, [1 - x, x, 0]).rule.actions.count("accept")
+        assert keyed(ax)[letter].startswith(f"accept at 0 to {accepted - 1};")
+
+
+def test_an_action_keeps_its_letter_when_another_is_not_used():
+    actions = [f"a long name for action {k}" for k in range(3)]
+    problem = fdt.Problem([[9, 0, 1], [9, 1, 0]], [[0.7, 0.3], [0.2, 0.8]], actions=actions)
+    for picture in plot.risk_set, plot.prior_regions:
+        assert f"C = {actions[2]}" in key(picture(problem))
+
+
+def test_policies_with_long_actions_have_a_key_in_decimals():
+    actions = [f"{verb} the whole of this year's shipment at once" for verb in ("keep", "drop")]
+    seen = [Fraction(3, 5), 0.35, 2]
+    chances = [[0.6, 0.3, 0.1], [0.1, 0.3, 0.6]]
+    problem = fdt.Problem(1 - np.eye(2), chances, actions=actions, observations=seen)
+    staged = fdt.SequentialProblem(problem, cost=0.01, horizon=1)
+    assert keyed(plot.risk_set(staged))["1"] == "draw (0.6: K; 0.35: K; 2: D)"
+    tree = plot.policy_tree(fdt.frontier(staged).vertex_rules[1])
+    assert "0.6" in [label.get_text() for label in tree.texts]
 
 
 def test_vertices_that_look_like_one_point_share_a_label():
@@ -115,6 +187,7 @@ def test_many_states_are_all_drawn():
     assert_allclose(bayes.get_ydata(), fdt.bayes(problem, "uniform").risk)
     for vertex, risk in enumerate(fdt.frontier(problem).vertices):
         assert_allclose(lines[f"vertex {vertex}"], risk)
+    assert key(ax)[key(ax).index("Actions after 0, 1") + 1].startswith("vertex 0")
 
 
 def test_the_numbers_can_be_left_out():

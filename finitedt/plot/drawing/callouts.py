@@ -47,19 +47,16 @@ class Callouts(Artist):
         away: Array | None = None,
         cells: Sequence[Array] | None = None,
         colours: Sequence[str] | None = None,
-        optional: bool = False,
     ) -> None:
         """Add the labels to `ax`.
 
         They prefer the side of their points that faces `away` from a place. A label with a convex
-        cell goes right on its point, if the cell has room. `optional` labels are left out when
-        they would need a leader line.
+        cell goes right on its point, if the cell has room.
         """
         super().__init__()
         self._points = points
         self._away = points.mean(axis=0) if away is None else away
         self._cells = cells
-        self._optional = optional
         self._labels = [
             ax.annotate(
                 label,
@@ -99,7 +96,7 @@ class Callouts(Artist):
             offset = None
             if (page[0] - 1 <= anchor).all() and (anchor <= page[1] + 1).all():
                 offset = self._inside(i, anchor, half, taken, scale)
-                if offset is None and not (self._cells is not None and self._optional):
+                if offset is None:
                     boxes = np.vstack([taken, writing])
                     offset = self._beside(anchor, half, anchor - centre, page, boxes, lines)
             label.set_visible(offset is not None)
@@ -130,13 +127,12 @@ class Callouts(Artist):
         self, anchor: Array, half: Array, outward: Array, page: Array, taken: Array, lines: Array
     ) -> Array | None:
         """The cheapest offset at which the label covers nothing and is on the axes."""
-        gaps = _GAPS[_GAPS <= _LEADER] if self._optional else _GAPS
         reach = (half / np.maximum(abs(_DIRECTIONS), 1e-9)).min(axis=1)
-        offsets = ((gaps[:, None] + reach)[:, :, None] * _DIRECTIONS).reshape(-1, 2)
+        offsets = ((_GAPS[:, None] + reach)[:, :, None] * _DIRECTIONS).reshape(-1, 2)
         places = anchor + offsets
         turn = 1 - _DIRECTIONS @ outward / (np.hypot(*outward) or 1)
-        costs = (gaps[:, None] + 2 * turn).ravel()
-        near = lines[(abs(lines - anchor) < gaps[-1] + 2 * half + 3).all(axis=1)]
+        costs = (_GAPS[:, None] + 2 * turn).ravel()
+        near = lines[(abs(lines - anchor) < _GAPS[-1] + 2 * half + 3).all(axis=1)]
         costs += _CROSSING * _collides(places, half + 1.5, np.c_[near, 0 * near])
         is_off = ((places - half < page[0]) | (places + half > page[1])).any(axis=1)
         costs[is_off | _collides(places, half, taken)] = np.inf

@@ -22,6 +22,9 @@ _CHARACTER = 0.066
 
 _GAP = " " * 5
 
+_MAX_UNDER = 0.5
+"""The share of a figure's height that a key and its legend may take from the panel above."""
+
 
 def make_elastic(figure: Any) -> None:
     """Let legends resize the figure, until its user does."""
@@ -36,7 +39,8 @@ def legend(ax: Axes) -> None:
     """A legend clear of the data: beside a lone panel, and under one of several.
 
     A figure with no layout engine makes no room under its panels. If it has several, the legend
-    goes inside the axes, and leaves out the key to the vertices.
+    goes inside the axes, and leaves out the key to the vertices. So does a legend that would be
+    too tall for a figure of your own size.
 
     Parameters
     ----------
@@ -46,13 +50,15 @@ def legend(ax: Axes) -> None:
     figure: Any = ax.figure
     panels = [other for other in figure.axes if other.get_label() != "<colorbar>"]
     handles: list[Any] = ax.get_legend_handles_labels()[0]
-    key = [handle for handle in handles if _role(handle) in (KEY, HEADING)]
-    marks = [handle for handle in handles if _role(handle) not in (KEY, HEADING)]
+    # A heading over lines that need their samples stays among them.
+    in_key = (KEY, HEADING) if KEY in map(_role, handles) else ()
+    key = [handle for handle in handles if _role(handle) in in_key]
+    marks = [handle for handle in handles if _role(handle) not in in_key]
     has_layout = figure.get_layout_engine() is not None
     if not handles:
         return
     if len(panels) == 1 and (has_layout or (key and ax.get_subplotspec() is not None)):
-        _beside(ax, marks + key)
+        _beside(ax, marks, key)
     elif has_layout:
         _under(ax, marks, [] if _is_elsewhere(key, ax, panels) else key)
     elif marks:
@@ -99,8 +105,9 @@ def _running(key: list[Any], width: int) -> str:
     return "\n".join(lines)
 
 
-def _beside(ax: Axes, handles: list[Any]) -> None:
+def _beside(ax: Axes, marks: list[Any], key: list[Any]) -> None:
     figure: Any = ax.figure
+    handles = marks + key
     # Axes of fixed shape must shrink away from the legend, or the layout misjudges its room.
     ax.set_anchor("E")
     beside = offset_copy(ax.transAxes, figure, x=20 if ax.name == "3d" else 6, units="points")
@@ -115,7 +122,9 @@ def _beside(ax: Axes, handles: list[Any]) -> None:
         labelspacing=0.8 if lines <= 10 else 0.45,
     )
     width, height = drawn.get_window_extent().size / figure.dpi
-    if figure.get_layout_engine() is None:
+    if key and not _is_elastic(figure) and height > figure.bbox.height / figure.dpi - 0.5:
+        _beside(ax, marks, [])
+    elif figure.get_layout_engine() is None:
         # As a colour bar does, the legend takes its room from the axes.
         figure.subplots_adjust(right=max(0.4, 1 - (width + 0.4) / figure.get_figwidth()))
     elif _is_elastic(figure):
@@ -126,7 +135,8 @@ def _beside(ax: Axes, handles: list[Any]) -> None:
 def _panel_width(ax: Axes, height: float) -> float:
     """The inches that a lone panel takes with its labels, in a figure of this height."""
     if ax.name == "3d":
-        return min(height, 5.5) + 0.9
+        # The axes are a square as tall as the figure, with their labels outside it.
+        return height + 0.9
     if ax.get_aspect() == 1 and ax.axison:
         return max(3.5, (height - 0.65) / ax.get_data_ratio()) + _width_of_labels(ax) + 0.3
     return _PANEL[0] + max(0, _width_of_labels(ax) - 0.7)
@@ -162,6 +172,8 @@ def _under(ax: Axes, handles: list[Any], key: list[Any]) -> None:
     if _is_elastic(figure):
         height = _PANEL[1] + drawn.get_window_extent().height / figure.dpi + drop / 144
         _resize(figure, figure.get_figwidth(), max(figure.get_figheight(), height))
+    elif key and drawn.get_window_extent().height > _MAX_UNDER * figure.bbox.height:
+        _under(ax, handles, [])
 
 
 def _depth_of_labels(ax: Axes) -> float:

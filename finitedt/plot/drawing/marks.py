@@ -34,6 +34,8 @@ class Mark:
     """The name of the quadrant or the line."""
     is_payoff: bool = False
     """Whether the points are payoffs, so that the quadrant lies above its corner."""
+    bayes_for: Array | None = None
+    """A prior on all the states for which the marked rule is Bayes, if one is known."""
 
     @property
     def linestyle(self) -> str:
@@ -95,7 +97,8 @@ def _bayes(problem: Drawn, rows: list[int], prior: Any) -> Mark:
     elif best.face.count > 1 and len(rows) == len(problem.states):
         points = _corners(best.face, rows, points)
     weights = best.prior[rows]
-    return Mark("bayes", points, label, None, floats(weights), f"prior {numbers(weights)}")
+    line = f"prior {numbers(weights)}"
+    return Mark("bayes", points, label, None, floats(weights), line, bayes_for=best.prior)
 
 
 def _corners(face: Face, rows: list[int], point: Array) -> Array:
@@ -109,12 +112,11 @@ def _minimax(words: Wording, rows: list[int], best: Minimax) -> Mark:
     value = number(words.signed(best.value))
     kind = criterion(words)
     if float(best.risk.max() - best.value) > tolerance(best.risk) * abs(float(best.value)):
-        return Mark("minimax", points, f"Γ-{kind}, value {value}")
+        return Mark("minimax", points, f"Γ-{kind}, value {value}", bayes_for=best.prior)
     label = f"{kind} rule" if best.prior is not None else f"deterministic {kind}"
     corner = np.full(len(rows), float(best.value))
-    return Mark(
-        "minimax", points, label, corner, None, f"worst {words.risk} {words.say('≤', '≥')} {value}"
-    )
+    bound = f"worst {words.risk} {words.say('≤', '≥')} {value}"
+    return Mark("minimax", points, label, corner, None, bound, bayes_for=best.prior)
 
 
 def _rule(problem: Drawn, rows: list[int], spec: Any) -> Mark:

@@ -23,7 +23,13 @@ from .legends import HEADING, KEY
 from .style import COLOURS
 
 MAX_NAMED = 12
-"""So many vertices are all numbered, and have a key."""
+"""So many vertices are all numbered."""
+
+MAX_NUMBERED = 20
+"""Of more vertices, at most so many are numbered, so that the key is about as tall as the axes."""
+
+MAX_AT_MARK = 6
+"""Of the vertices that are Bayes for one marked prior, so many are numbered before any others."""
 
 _SPACING = 0.09
 """Of more vertices, those that get a number are this share of the picture apart."""
@@ -50,6 +56,7 @@ class Numbered:
     risks: Array
     """`[vertex, state]`, in floats."""
     rules: Sequence[Any]
+    """Empty if there are more than `MAX_NAMED`."""
     admissible_count: int
 
 
@@ -72,18 +79,71 @@ def numbered(problem: Any, with_inadmissible: bool = False) -> Numbered | None:
     return Numbered(floats(lower.vertices), rules[:] if len(rules) <= MAX_NAMED else [], count)
 
 
-def number_vertices(ax: Any, vertices: Numbered, places: Array, away: Array) -> None:
-    """A dot and a number at the `places` of the vertices, or of some that are well apart."""
-    points = scaled(places - places.min(axis=0), axis=0)
-    is_few = len(places) <= MAX_NAMED
-    chosen = np.arange(len(places)) if is_few else _spread(points)
-    dotted = chosen[chosen < vertices.admissible_count]
+def keyed_rules(problem: Any, vertices: Numbered, ranked: Sequence[int]) -> dict[int, Any]:
+    """The rules of as many of the `ranked` vertices as a key has room for, in order of number."""
+    if vertices.rules or not ranked:
+        return {vertex: vertices.rules[vertex] for vertex in sorted(ranked)}
+    rules = _rules_at(problem, *ranked[:MAX_NUMBERED])
+    is_wrapped = any(len(words) > MAX_NAME for words in short_names(rules)[0])
+    kept = ranked[:MAX_NAMED] if is_wrapped else ranked
+    return dict(sorted(zip(kept, rules)))
+
+
+@shapes.remembered
+def _rules_at(problem: Any, *vertices: int) -> list[Any]:
+    # The frontier itself is not remembered, since it would keep its problem alive.
+    rules = frontier(problem).vertex_rules
+    return [rules[vertex] for vertex in vertices]
+
+
+def bayes_vertices(vertices: Numbered, prior: Array) -> Array:
+    """The vertices whose Bayes risk is the least, as far as a picture can show."""
+    values = vertices.risks @ floats(prior)
+    return np.flatnonzero(values - values.min() <= 1e-6 * np.ptp(values))
+
+
+def well_apart(places: Array, at_marks: Sequence[Array] = ()) -> list[int]:
+    """The vertices to number: all of a few, or else those at marks and then some of the rest.
+
+    Each is the farthest of its group from those before it.
+    """
+    if len(places) <= MAX_NAMED:
+        return list(range(len(places)))
+    points = _in_unit_box(places)
+    is_crowded = points.shape[1] == 3 and len(points) > 2 * MAX_NAMED
+    groups = [(group, _UNRESOLVED, MAX_AT_MARK) for group in at_marks]
+    groups += [(np.arange(len(points)), _SOLID_SPACING if is_crowded else _SPACING, MAX_NUMBERED)]
+    chosen: list[int] = []
+    distances = np.full(len(points), np.inf)
+    for group, spacing, most in groups:
+        for _ in range(min(most, MAX_NUMBERED - len(chosen))):
+            vertex = int(group[distances[group].argmax()])
+            if distances[vertex] <= spacing:
+                break
+            chosen.append(vertex)
+            distances = np.minimum(distances, np.linalg.norm(points - points[vertex], axis=1))
+    return chosen
+
+
+def _in_unit_box(places: Array) -> Array:
+    return scaled(places - places.min(axis=0), axis=0)
+
+
+def number_vertices(
+    ax: Any, vertices: Numbered, places: Array, away: Array, chosen: Sequence[int] = ()
+) -> None:
+    """A dot and a number at the `places` of the `chosen` vertices, or of some well apart."""
+    chosen = chosen or well_apart(places)
+    dotted = [vertex for vertex in chosen if vertex < vertices.admissible_count]
     ax.plot(*places[dotted].T, zorder=5.5, gid="vertices", **dot(True))
-    runs = _unresolved(points, vertices.admissible_count) if is_few else [[i] for i in chosen]
+    if len(places) <= MAX_NAMED:
+        runs = _unresolved(_in_unit_box(places), vertices.admissible_count)
+    else:
+        runs = [[vertex] for vertex in chosen]
     labels = [f"{run[0]}\N{EN DASH}{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
     colours = [COLOURS["ink"] if run[0] in dotted else _INADMISSIBLE for run in runs]
     anchors = np.array([places[run].mean(axis=0) for run in runs])
-    Callouts(ax, anchors, labels, away=away, colours=colours, optional=not is_few)
+    Callouts(ax, anchors, labels, away=away, colours=colours)
 
 
 def _unresolved(points: Array, admissible_count: int) -> list[list[int]]:
@@ -109,25 +169,16 @@ def dot(is_admissible: bool) -> dict[str, Any]:
     }
 
 
-def _spread(points: Array) -> Array:
-    """The first vertex, and then always the one farthest from those that are chosen."""
-    is_crowded = points.shape[1] == 3 and len(points) > 2 * MAX_NAMED
-    spacing = _SOLID_SPACING if is_crowded else _SPACING
-    chosen = [0]
-    distances = np.linalg.norm(points - points[0], axis=1)
-    while distances.max() > spacing:
-        chosen.append(int(distances.argmax()))
-        distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
-    return np.sort(chosen)
-
-
-def key_to_vertices(ax: Axes, vertices: Numbered) -> None:
-    """Legend entries that say which rule each number is, or else how many vertices there are."""
+def key_to_vertices(ax: Axes, vertices: Numbered, rules: dict[int, Any]) -> None:
+    """Legend entries that say which rule each number is, and whether there are other vertices."""
     count = len(vertices.risks)
-    looks = [dot(i < vertices.admissible_count) for i in range(len(vertices.rules))]
-    if not write_key(ax, [str(i) for i in range(len(looks))], vertices.rules, looks):
-        label = f"vertices 0 to {count - 1}" if count > 1 else "vertex 0"
-        ax.plot([], [], label=f"some of {label}" if count > MAX_NAMED else label, **dot(True))
+    looks = [dot(vertex < vertices.admissible_count) for vertex in rules]
+    has_key = write_key(ax, list(map(str, rules)), list(rules.values()), looks)
+    label = f"vertices 0 to {count - 1}" if count > 1 else "vertex 0"
+    if len(rules) < count:
+        ax.plot([], [], label=f"some of {label}", **dot(True))
+    elif not has_key:
+        ax.plot([], [], label=label, **dot(True))
 
 
 def write_key(
@@ -137,7 +188,7 @@ def write_key(
     named, notes = short_names(rules)
     if not named:
         return False
-    write_note(ax, _heading(rules[0]), HEADING)
+    write_heading(ax, rules[0])
     for tag, words, look in zip(tags, named, looks):
         ax.plot([], [], label=text(f"{tag}: {words}", MAX_NAME + 4), gid=KEY, **look)
     for note in notes:
@@ -149,24 +200,37 @@ def short_names(rules: Sequence[Any]) -> tuple[list[str], list[str]]:
     """The names of deterministic rules, and what their letters stand for; none if they run on."""
     named = rule_names(rules, name)
     letters: dict[Any, str] = {}
-    if max(map(len, named), default=0) > MAX_NAME and isinstance(rules[0], Rule):
+    if max(map(len, named), default=0) > MAX_NAME:
         named, letters = _abbreviated(rules, named)
     if any(len(words) > 3 * MAX_NAME - 10 or words.endswith(UNFINISHED) for words in named):
         return [], []
     return named, [f"{letter} = {name(action)}" for action, letter in letters.items()]
 
 
-def _abbreviated(rules: Sequence[Rule], named: list[str]) -> tuple[list[str], dict[Any, str]]:
+def _abbreviated(rules: Sequence[Any], named: list[str]) -> tuple[list[str], dict[Any, str]]:
     """The names with a letter for each action, and those letters, if that is much shorter."""
-    used = np.unique([rule.indices for rule in rules])
-    if len(used) > MAX_NAMED or len(rules[0].observations) == 1:
+    first = rules[0]
+    if not isinstance(first, Rule):
+        actions = used = list(first._stages.actions)
+    elif len(first.observations) > 1:
+        used = [first.action_labels[a] for a in np.unique([rule.indices for rule in rules])]
+        # If all the actions have letters, then pictures that name different rules agree on them.
+        actions = list(first.action_labels) if len(first.action_labels) <= MAX_NAMED else used
+    else:
         return named, {}
-    actions = [rules[0].action_labels[a] for a in used]
+    if len(actions) > MAX_NAMED:
+        return named, {}
     initials = [name(action)[:1].upper() for action in actions]
     are_apt = len(set(initials)) == len(actions) and all(map(str.isalpha, initials))
-    letters = dict(zip(actions, initials if are_apt else ascii_uppercase))
+    alphabet = dict(zip(actions, initials if are_apt else ascii_uppercase))
+    letters = {action: alphabet[action] for action in used}
     short = rule_names(rules, name, letters.__getitem__)
     return (short, letters) if 3 * max(map(len, short)) < 2 * max(map(len, named)) else (named, {})
+
+
+def write_heading(ax: Axes, rule: Any) -> None:
+    """The legend entry that says how to read the names of rules like this one."""
+    write_note(ax, _heading(rule), HEADING)
 
 
 def _heading(rule: Any) -> str:
@@ -175,9 +239,13 @@ def _heading(rule: Any) -> str:
     if len(rule.observations) == 1:
         return "Actions"
     if len(rule.observations) > MAX_LISTED:
-        return "Rules"
-    seen = names(rule.observations)
-    return f"Actions after {('; ' if max(map(len, seen)) > 15 else ', ').join(seen)}"
+        first, second, last = names([rule.observations[x] for x in (0, 1, -1)])
+        return f"Rules on {_listed([first, second, '…', last])}"
+    return f"Actions after {_listed(names(rule.observations))}"
+
+
+def _listed(seen: list[str]) -> str:
+    return ("; " if max(map(len, seen)) > 15 else ", ").join(seen)
 
 
 def write_note(ax: Axes, words: str, gid: str = KEY) -> None:

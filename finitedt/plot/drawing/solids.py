@@ -17,6 +17,9 @@ from .ticks import InnerLocator, WholeNumbers
 
 _LIGHT = np.array([0.25, 0.45, 0.86])
 
+_LINE = 10
+"""The height of a line of an axis's label, in points."""
+
 _VIEW = {"elev": 16.0, "azim": -125.0}
 _PAYOFF_VIEW = {"elev": 22.0, "azim": 40.0}
 
@@ -91,7 +94,9 @@ def make_room_for_labels(ax: Any) -> None:
         axis.labelpad = width * (3.4 if is_upright else 1.9) + 4 * lines - 3
     widest = max(axis.labelpad for axis in (ax.xaxis, ax.yaxis, ax.zaxis))
     ax.set_box_aspect((1, 1, 0.9), zoom=np.clip(1 - widest / 230, 0.75, 0.95))
-    for place, offset in [((0, 0.5), (-1.5 * ax.zaxis.labelpad, 0)), ((0.5, 0), (0, -8))]:
+    left = 1.5 * ax.zaxis.labelpad + _LINE * ax.get_zlabel().count("\n")
+    below = 8 + _LINE * max(ax.get_xlabel().count("\n"), ax.get_ylabel().count("\n"))
+    for place, offset in [((0, 0.5), (-left, 0)), ((0.5, 0), (0, -below))]:
         ax.annotate(" ", place, offset, xycoords="axes fraction", textcoords="offset points")
 
 

@@ -1,5 +1,6 @@
 """What all the pictures share: colours, markers and axes."""
 
+from itertools import combinations
 from types import MappingProxyType
 from typing import Any
 
@@ -37,6 +38,9 @@ MARKS = {"minimax": ("*", 15), "bayes": ("o", 9), "rule": ("D", 8)}
 
 MAX_MARKED = 25
 """A line through more states than this has no markers."""
+
+_HIDDEN = 0.02
+"""A marker hides another that is within this share of each axis."""
 
 _DASHES = ("-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)), (0, (8, 2)), (0, (2, 2)))
 
@@ -124,6 +128,17 @@ def mark(ax: Axes, point: Any, idea: str, label: str) -> None:
         clip_on=False,
         in_layout=False,
     )
+
+
+def uncover_marks(ax: Any) -> None:
+    """Enlarge each marker that a later one would hide. The limits must be set first."""
+    is_solid = ax.name == "3d"
+    spans = np.ptp([getattr(ax, f"get_{axis}lim")() for axis in "xyz"[: 2 + is_solid]], axis=1)
+    lines = [line for line in ax.lines if line.get_gid() in MARKS]
+    places = [np.transpose(line.get_data_3d() if is_solid else line.get_data()) for line in lines]
+    for i, j in combinations(range(len(lines)), 2):
+        if len(places[i]) == 1 and (abs(places[j] - places[i]) < _HIDDEN * spans).all(axis=1).any():
+            lines[i].set_markersize(MARKS[lines[i].get_gid()][1] + 9)
 
 
 def tint(colour: str, strength: float) -> tuple[float, float, float]:

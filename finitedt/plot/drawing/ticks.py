@@ -31,9 +31,14 @@ class WholeNumbers(ScalarFormatter):
         largest = np.abs(values).max(initial=0)
         if SMALLEST <= largest < 1e4:
             return super().format_ticks(values)
-        write = number if SMALLEST <= largest < LARGEST else scientific
+        write = _grouped if SMALLEST <= largest < LARGEST else scientific
         # A tick at zero may be off by rounding.
         return [write(value, 12) if abs(value) > 1e-12 * largest else "0" for value in values]
+
+
+def _grouped(value: float, digits: int) -> str:
+    """A number with commas, even if it has only four digits, as its larger neighbours have."""
+    return ScalarFormatter.fix_minus(f"{value:,.{digits}g}")
 
 
 class RoomyLocator(AutoLocator):
@@ -90,13 +95,21 @@ def _label_across(axis: Axis, labels: Sequence[Any], inches: float) -> None:
     )
     if longest > room and (len(labels) > _MAX_WRAPPED or longest_word > room or longest > 4 * room):
         if longest > 6:
-            slanted = [text(", ".join(parts), 22, 1 + (room > 7)) for parts in rows]
-            axis.set_ticks(places, slanted, rotation=35, ha="right", rotation_mode="anchor")
+            _slant(axis, places, [", ".join(parts) for parts in rows], room)
             return
         places = _evenly(len(labels), inches / (_CHARACTER * longest + 0.1))
         rows = _rows([labels[i] for i in places])
         room = 12
     axis.set_ticks(places, ["\n".join(text(part, room, 5) for part in parts) for parts in rows])
+
+
+def _slant(axis: Axis, places: range, labels: list[str], room: int) -> None:
+    """Slanted labels, `room` characters apart. Steeper ones can take more lines, and stay whole."""
+    angle, lines = 35, 1 + (room > 7)
+    if max(map(len, labels)) > 22 * lines and room > 3:
+        angle, lines = 60, min(3, room // 2)
+    slanted = [text(words, 22, lines) for words in labels]
+    axis.set_ticks(places, slanted, rotation=angle, ha="right", rotation_mode="anchor")
 
 
 def parts_of(label: Any) -> Iterator[Any]:

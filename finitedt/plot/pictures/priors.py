@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -27,8 +27,8 @@ from ..drawing.callouts import Callouts
 from ..drawing.labels import named_prior, number, phrases, text
 from ..drawing.legends import legend
 from ..drawing.marks import lies_on, read_minimax
-from ..drawing.numbering import MAX_NAMED, numbered, write_key
-from ..drawing.style import COLOURS, PALETTE, axes_or_new, mark, row_size, tint
+from ..drawing.numbering import MAX_AT_MARK, bayes_vertices, keyed_rules, numbered, write_key
+from ..drawing.style import COLOURS, PALETTE, axes_or_new, mark, row_size, tint, uncover_marks
 from ..drawing.ticks import WholeNumbers
 from ..drawing.triangle import CORNERS, draw_triangle
 
@@ -40,6 +40,19 @@ _BAR_SIZE = (6.8, 2.4)
 
 _MAX_BORDERS = 150
 """With more regions on the interval, their borders would hide them."""
+
+_ROOMY = {2: 0.035, 3: 0.055}
+"""By the number of states, the width of a region that has room for a tag. The priors span 1."""
+
+
+_Look = dict[str, Any]
+
+
+class _Entry(NamedTuple):
+    """A line of the key: the number or letter of a Bayes rule, and that rule."""
+
+    tag: str
+    rule: Rule
 
 
 @dataclass(frozen=True)
@@ -103,6 +116,7 @@ def bayes_envelope(
     if numbers and len(view.rows) == 2:
         _number_envelope(ax, view)
     _label_priors(ax, view)
+    uncover_marks(ax)
     legend(ax)
     return ax
 
@@ -154,6 +168,7 @@ def prior_regions(
         ax.set(ylim=(0, 1), yticks=[], box_aspect=0.25)
         ax.spines["left"].set_visible(False)
     _label_priors(ax, view)
+    uncover_marks(ax)
     legend(ax)
     return ax
 
@@ -241,49 +256,69 @@ def _draw_envelope(ax: Axes, problem: Problem, prior: Array | None) -> None:
 def _number_envelope(ax: Axes, view: _View) -> None:
     """A number beside each straight piece, and a stroke at each bend."""
     envelope = shapes.envelope(view.seen)
-    tags, rules = _tags(view)
     corners = envelope.corners * [1, view.problem.wording.signed(1)]
     middles = (corners[:-1] + corners[1:]) / 2
-    is_tagged = envelope.vertices >= 0
-    if not rules:
-        is_tagged &= np.diff(corners[:, 0]) > 0.04
-    if not tags or not is_tagged.any():
+    key = _key(view, envelope.vertices, np.diff(corners[:, 0]))
+    is_tagged = np.isin(envelope.vertices, list(key))
+    if not is_tagged.any():
         return
     bends = corners[1:-1] if len(corners) <= 40 else corners[:0]
     ax.plot(*bends.T, "|", color=COLOURS["ink"], markersize=7, zorder=3)
     # Far under the envelope, so that each label prefers the shaded side.
     depth = view.problem.wording.signed(10 * np.ptp(ax.get_ylim()))
-    shown = [tags[vertex] for vertex in envelope.vertices[is_tagged]]
+    shown = [key[vertex].tag for vertex in envelope.vertices[is_tagged]]
     away = middles.mean(axis=0) + np.array([0, depth])
-    Callouts(ax, middles[is_tagged], shown, away=away, optional=not rules)
-    if not write_key(ax, _in_order(tags), _in_order(tags, rules), [{"ls": "none"}] * len(rules)):
-        ax.plot([], [], linestyle="none", label=_without_key(view, len(tags)))
+    Callouts(ax, middles[is_tagged], shown, away=away)
+    _write_key(ax, view, key, {}, {"linestyle": "none"})
 
 
-def _tags(view: _View) -> tuple[list[str], list[Rule]]:
-    """What each admissible vertex of the drawn problem is called, and its rule if they are few.
+def _key(view: _View, vertices: Array, widths: Array) -> dict[int, _Entry]:
+    """The entries for those admissible vertices of the drawn problem that get a tag.
 
-    On only some of the states the vertices are not the frontier's, so they get letters.
+    The regions have these `vertices` and `widths`. On only some of the states the vertices are not
+    the frontier's, so they get letters.
     """
-    vertices: Any = numbered(view.seen)
-    count = len(vertices.risks)
+    listed: Any = numbered(view.seen)
+    ranked = range(len(listed.rules)) or _widest(view, vertices, widths)
+    rules = keyed_rules(view.seen, listed, ranked)
     if not view.is_whole:
-        return list(ascii_lowercase[:count]) if vertices.rules else [], vertices.rules
-    if view.seen is view.problem:
-        return [str(vertex) for vertex in range(count)], vertices.rules
-    # The states are in another order, and so are the vertices.
-    own = {rule: str(i) for i, rule in enumerate(frontier(view.problem).vertex_rules)}
-    return [own.get(rule, "") for rule in frontier(view.seen).vertex_rules], vertices.rules
+        tags = list(ascii_lowercase)
+    elif view.seen is view.problem:
+        tags = list(map(str, rules))
+    else:
+        # The states are in another order, and so are the vertices.
+        own = {rule: str(i) for i, rule in enumerate(frontier(view.problem).vertex_rules)}
+        tags = [own.get(rule, "") for rule in rules.values()]
+    return {vertex: _Entry(tag, rules[vertex]) for vertex, tag in zip(rules, tags) if tag}
 
 
-def _in_order(tags: list[str], items: list[Any] | None = None) -> list[Any]:
-    """The items, by default the tags themselves, in the order of their tags."""
-    pairs = sorted(zip(tags, tags if items is None else items), key=lambda p: (len(p[0]), p[0]))
-    return [item for _, item in pairs]
+def _widest(view: _View, vertices: Array, widths: Array) -> list[int]:
+    """The vertices of the regions at the marked priors, and then of those with room for a tag."""
+    listed: Any = numbered(view.seen)
+    order = np.argsort(-widths, kind="stable")
+    order = order[vertices[order] >= 0]
+    ranked = []
+    for _, _, prior in view.points:
+        is_bayes = np.isin(vertices[order], bayes_vertices(listed, prior))
+        ranked += vertices[order[is_bayes]][:MAX_AT_MARK].tolist()
+    ranked += vertices[order[widths[order] > _ROOMY[len(view.rows)]]].tolist()
+    return list(dict.fromkeys(ranked))
 
 
-def _without_key(view: _View, count: int) -> str:
-    return f"Bayes rules 0 to {count - 1}" if view.is_whole and count > 1 else "Bayes rules"
+def _write_key(
+    ax: Axes, view: _View, key: dict[int, _Entry], looks: dict[int, _Look], plain: _Look
+) -> None:
+    """The key in order of its tags, and a `plain` entry for any rules that it leaves out."""
+    listed: Any = numbered(view.seen)
+    count = len(listed.risks)
+    order = sorted(key, key=lambda vertex: (len(key[vertex].tag), key[vertex].tag))
+    tags = [key[vertex].tag for vertex in order]
+    rules = [key[vertex].rule for vertex in order]
+    has_key = write_key(ax, tags, rules, [looks.get(vertex, plain) for vertex in order])
+    if has_key and len(key) == count:
+        return
+    label = f"Bayes rules 0 to {count - 1}" if view.is_whole and count > 1 else "the Bayes rules"
+    ax.plot([], [], label=f"some of {label}" if len(key) < count else label, **plain)
 
 
 def _draw_heights(ax: Axes, problem: Problem) -> None:
@@ -303,41 +338,49 @@ def _draw_heights(ax: Axes, problem: Problem) -> None:
 
 
 def _draw_regions(ax: Axes, view: _View, with_numbers: bool) -> None:
-    tags, rules = _tags(view)
-    if len(view.rows) == 2 and not rules:
+    listed: Any = numbered(view.seen)
+    if len(view.rows) == 2 and not listed.rules:
         envelope = shapes.envelope(view.seen)
         cells = [_bar(*ends) for ends in pairwise(envelope.corners[:, 0])]
         vertices = envelope.vertices
     else:
         cells = [_cell(corners) for corners in shapes.regions(view.seen) or []]
         vertices = np.arange(len(cells))
-    width = 0.6 if rules else 0.3 * (len(view.rows) == 3 or len(cells) <= _MAX_BORDERS)
+    width = 0.6 if listed.rules else 0.3 * (len(view.rows) == 3 or len(cells) <= _MAX_BORDERS)
     ax.add_collection(
         PolyCollection(
             cells, facecolors=_TINTS, edgecolors=_BORDER, linewidths=width, gid="regions"
         )
     )
-    looks = [_swatch(colour) for colour in _TINTS[: len(rules)]]
-    tagged = [(cell, tags[i]) for cell, i in zip(cells, vertices) if i >= 0] if tags else []
-    if not with_numbers or not tagged:
+    widths = [_width(cell) if len(view.rows) == 3 else np.ptp(cell[:, 0]) for cell in cells]
+    key = _key(view, vertices, np.array(widths)) if with_numbers else {}
+    if not key:
         ax.plot([], [], label="one Bayes rule in each region", **_swatch(_TINTS[0]))
         return
-    _number_cells(ax, view, tagged, optional=not rules)
-    if not write_key(ax, _in_order(tags), _in_order(tags, rules), _in_order(tags, looks)):
-        ax.plot([], [], label=_without_key(view, len(tags)), **_swatch(_TINTS[0]))
+    tagged = np.flatnonzero(np.isin(vertices, list(key)))
+    _number_cells(ax, view, [(cells[i], key[vertices[i]].tag) for i in tagged])
+    looks = {vertices[i]: _swatch(_TINTS[i % len(_TINTS)]) for i in tagged}
+    _write_key(ax, view, key, looks, _swatch(_TINTS[0]))
 
 
-def _number_cells(ax: Axes, view: _View, tagged: list[tuple[Array, str]], optional: bool) -> None:
-    """A number in each cell. Where there are many, only the largest can have room for theirs."""
-    largest = sorted(tagged, key=lambda pair: -np.ptp(pair[0], axis=0).min())[: 5 * MAX_NAMED]
+def _width(cell: Array) -> float:
+    """Four times the area over the perimeter, which for a triangle is its incircle's diameter."""
+    sides = np.roll(cell, -1, axis=0) - cell
+    area = abs(cell[:, 0] @ sides[:, 1] - cell[:, 1] @ sides[:, 0]) / 2
+    return float(4 * area / (np.hypot(*sides.T).sum() or 1))
+
+
+def _number_cells(ax: Axes, view: _View, tagged: list[tuple[Array, str]]) -> None:
+    """A tag in or beside each cell. The largest are placed first."""
+    largest = sorted(tagged, key=lambda pair: -np.ptp(pair[0], axis=0).min())
     marked = [place(at, 0.25) for _, _, at in view.points]
     cells, tags = zip(*largest)
     spots = np.array([_clear_spot(cell, marked) for cell in cells])
     centre = CORNERS.mean(axis=0) if len(view.rows) == 3 else np.array([0.5, -9])
-    Callouts(ax, spots, tags, away=centre, cells=cells, optional=optional)
+    Callouts(ax, spots, tags, away=centre, cells=cells)
 
 
-def _swatch(colour: Any) -> dict[str, Any]:
+def _swatch(colour: Any) -> _Look:
     return {"ls": "none", "marker": "s", "ms": 9, "mfc": colour, "mec": _BORDER, "mew": 0.6}
 
 

@@ -12,7 +12,15 @@ from ...questions.bayes import bayes
 from ..drawing import shapes
 from ..drawing.labels import quantity, text
 from ..drawing.marks import Drawn, Mark
-from ..drawing.numbering import MAX_NAME, MAX_NAMED, Numbered, numbered, short_names, write_note
+from ..drawing.numbering import (
+    MAX_NAME,
+    MAX_NAMED,
+    Numbered,
+    numbered,
+    short_names,
+    write_heading,
+    write_note,
+)
 from ..drawing.style import COLOURS, MARKS, MAX_MARKED, PALETTE, series, tint
 from ..drawing.ticks import state_axis
 
@@ -72,6 +80,8 @@ def _some_bayes_risks(problem: Drawn) -> Array:
 def _draw_named(ax: Axes, places: Array, lines: Array, vertices: Numbered) -> None:
     """Thin lines, which the key tells apart by their colours, dashes and markers."""
     named, notes = short_names(vertices.rules)
+    if named:
+        write_heading(ax, vertices.rules[0])
     for vertex, line in enumerate(lines):
         look = series(vertex)
         look |= {"linewidth": 1.1, "markersize": 4, "markerfacecolor": "white"}
@@ -80,7 +90,7 @@ def _draw_named(ax: Axes, places: Array, lines: Array, vertices: Numbered) -> No
         label = f"vertex {vertex}: {named[vertex]}" if named else f"vertex {vertex}"
         ax.plot(places, line, label=text(label, MAX_NAME + 11), gid="vertex", **look)
     for note in notes:
-        write_note(ax, note)
+        write_note(ax, note, "note")
 
 
 def _draw_mark(ax: Axes, places: Array, line: Array, item: Mark) -> None:

@@ -17,9 +17,17 @@ from ..drawing import shapes
 from ..drawing.labels import phrases, quantity, text
 from ..drawing.legends import legend
 from ..drawing.marks import Drawn, Mark, marks
-from ..drawing.numbering import key_to_vertices, number_vertices, numbered, worst_corner
+from ..drawing.numbering import (
+    bayes_vertices,
+    key_to_vertices,
+    keyed_rules,
+    number_vertices,
+    numbered,
+    well_apart,
+    worst_corner,
+)
 from ..drawing.solids import draw_solid, make_room_for_labels
-from ..drawing.style import COLOURS, axes_or_new, mark, row_size
+from ..drawing.style import COLOURS, axes_or_new, mark, row_size, uncover_marks
 from .profiles import draw_profiles
 
 _SOLID_SIZE = (7.4, 4.9)
@@ -73,8 +81,9 @@ def risk_set(
         draw_profiles(ax, problem, shown, numbers)
     else:
         ax = _draw_set(ax, problem, rows, shown)
+        uncover_marks(ax)
         if numbers and len(rows) == count:
-            _number(ax, problem, rows)
+            _number(ax, problem, rows, shown)
     legend(ax)
     return ax
 
@@ -110,7 +119,7 @@ def label_states(ax: Axes, problem: Drawn, rows: list[int]) -> None:
         ax.set_title(title, fontsize="medium")
 
 
-def _number(ax: Axes, problem: Drawn, rows: list[int]) -> None:
+def _number(ax: Axes, problem: Drawn, rows: list[int], shown: list[Mark]) -> None:
     vertices = numbered(problem, True)
     if vertices is None:
         return
@@ -120,8 +129,11 @@ def _number(ax: Axes, problem: Drawn, rows: list[int]) -> None:
         places, away = _on_line(places), np.r_[away, -1]
     elif len(rows) == 2 and len(places) == vertices.admissible_count:
         away = worst_corner(places, problem.wording)
-    number_vertices(ax, vertices, places, away)
-    key_to_vertices(ax, vertices)
+    priors = [item.bayes_for for item in shown if item.bayes_for is not None]
+    ranked = well_apart(places, [bayes_vertices(vertices, prior) for prior in priors])
+    rules = keyed_rules(problem, vertices, ranked)
+    number_vertices(ax, vertices, places, away, list(rules))
+    key_to_vertices(ax, vertices, rules)
 
 
 def _draw_polygon(ax: Axes, problem: Problem, shown: list[Mark], whole: str, lower: str) -> None:

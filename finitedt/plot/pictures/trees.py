@@ -4,10 +4,11 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from ...geometry.names import named_tree
 from ...model.labels import quote
 from ...model.sequential.policy import Policy
 from ...model.sequential.stages import Stages
-from ...model.sequential.tree import Branch, short_name, unfold
+from ...model.sequential.tree import Branch, short_name
 from ..drawing.labels import name, number, text
 from ..drawing.style import COLOURS, PALETTE, panels, tint
 
@@ -37,7 +38,7 @@ def policy_tree(policy: Policy, *, ax: Axes | None = None) -> Axes:
     policy = getattr(policy, "policy", policy)
     if not isinstance(policy, Policy):
         raise ValueError(f"policy is {quote(policy)}; expected a Policy, or a result that has one")
-    tree = unfold(policy._stages, policy._moves, _MAX_NODES)
+    tree = named_tree(policy, name, _MAX_NODES)
     if tree is None:
         raise ValueError(
             f"the policy's tree has more than {_MAX_NODES} nodes; draw it with stopping_regions, "
