@@ -78,6 +78,7 @@ CALLS = {
     "cap-20": (capped(20, stats.beta(2, 8), 0.012), 2),
     "cap-200": (capped(200, stats.beta(3, 40), 0.0013), 2),
     "cap-absolute": (capped(20, stats.beta(2, 8), 0.09, "absolute"), 2),
+    "cap-absolute-80": (capped(80, stats.beta(2, 8), 0.048, "absolute"), 5),
     "moments-20": (robust(20, lambda sets: sets.moments(0.2, 16 / 1100)), 2),
     "moments-absolute": (robust(20, lambda sets: sets.moments(0.2, (0, 0.01)), "absolute"), 2),
     "contamination-100": (robust(100, lambda sets: sets.contamination(JEFFREYS, 0.1)), 2),

@@ -125,7 +125,7 @@ def test_a_cap_holds_and_its_multipliers_prove_the_bound(seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", [*range(10), 60102])
 def test_minimax_over_a_hull(seed):
     case, _, rng = seeded_case(seed, CONVEX)
     members = [seeded_prior(rng, case.low, case.high) for _ in range(rng.integers(1, 4))]

@@ -91,6 +91,22 @@ def test_a_cap_under_absolute_loss():
     )
 
 
+@pytest.mark.slow
+def test_a_cap_under_absolute_loss_in_a_larger_sample():
+    problem = proportion(40, losses.absolute(P))
+    cap = 1.1 * fdt.minimax(problem).value
+    best = fdt.restricted_bayes(problem, BETA, cap)
+    assert best.converged and best.proved
+    assert risks(best.rule, 40, np.r_[FINE, best.rule.actions], abs).max() <= cap * (1 + 1e-10)
+
+
+@pytest.mark.slow
+def test_the_minimax_value_as_a_cap_leaves_the_minimax_rule():
+    best = fdt.restricted_bayes(proportion(1, losses.absolute(P)), BETA, 0.25)
+    assert best.converged and best.lower <= best.value
+    assert best.rule.actions == pytest.approx([0.25, 0.75], abs=1e-5)
+
+
 def test_a_cap_on_the_regret_of_a_trial():
     arm = fdt.families.binomial(6, P)
     trial = fdt.ContinuousProblem.from_payoffs((P, P), arm.cross(arm)).regret()
@@ -169,9 +185,11 @@ def test_moments_agree_with_a_grid(loss, moments):
 
 
 @pytest.mark.parametrize(
-    "options", [{"priors": priors.moments(0.3, 0.02)}, {"subject_to": constraints.monotone()}]
+    "set_of_priors", [priors.moments(0.3, 0.02), None], ids=["moments", "all priors"]
 )
-def test_a_round_that_floats_cannot_solve_leaves_the_earlier_bounds(monkeypatch, options):
+def test_a_round_that_floats_cannot_solve_leaves_the_earlier_bounds(monkeypatch, set_of_priors):
+    # The constraint sends every round to the finite solver.
+    options = {"priors": set_of_priors, "subject_to": constraints.monotone()}
     problem = proportion(2, losses.absolute(P))
     truth = fdt.minimax(problem, rtol=1e-3, **options)
     solvers = [by_linear_program.solve_game]

@@ -67,7 +67,8 @@ def minimize_worst(
     With some `room`, `prior @ slack` falls only that far. The rule then gives up that much of its
     worst risk to stay under it in the states of slight weight, and so in the states beside them.
 
-    At the deadline it stops where it is, which is still a rule and a prior.
+    At the deadline, or once rounding swamps Newton's equations, it stops where it is, which is
+    still a rule and a prior.
     """
     risks = variables.risks()
     prior = np.full(len(risks), 1 / len(risks))
@@ -86,7 +87,10 @@ def minimize_worst(
         target = max(centring * barrier, room / len(prior))
         system = gradients @ gradients.T + np.diag(slack / prior)
         residual = risks - value + target / prior - gradients @ pull
-        change, rise = _with_sum_zero(system, residual)
+        try:
+            change, rise = _with_sum_zero(system, residual)
+        except np.linalg.LinAlgError:
+            break
         loosening = (target - slack * change) / prior - slack
         moves = -pull - change @ gradients
 

@@ -19,6 +19,7 @@ from ...priors.base import Mixtures
 from ...results.prices import Prices
 from ..bayes_estimates import Weighted, bayes_estimates
 from ..bounds import Maximum, maximize
+from ..exchange.actions import even_prior
 from ..lower_bounds import DiscretePrior, Penalty
 
 
@@ -71,6 +72,11 @@ class Criterion:
         if self.priors.example is None:
             return self.model.mesh
         return np.unique(np.r_[self.model.mesh, self.priors.example.states], axis=0)
+
+    def first_estimates(self) -> Array:
+        """The Bayes estimates under the given priors, or else under an even prior."""
+        atoms = [] if self.members else [even_prior(self.model)]
+        return self.lagrangian(np.ones(len(self.members)), atoms)[0]
 
     def first_proof(self) -> Proof:
         """The Bayes risk of one prior of the set, which bounds every rule's worst."""

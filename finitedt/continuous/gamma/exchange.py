@@ -16,7 +16,7 @@ from ...solver.errors import OutOfTime, SolverError
 from ...solver.floating.threads import one_blas_thread
 from ..exchange.loop import Ending, extended, repeat
 from ..exchange.task import Task
-from .by_estimates import GammaByEstimates
+from .by_interior_point import GammaByInteriorPoint
 from .by_linear_program import GammaByLinearProgram
 from .criterion import Criterion, Proof
 
@@ -43,8 +43,8 @@ class GammaExchange:
         self.task = task
         self.criterion = criterion
         kind = (
-            GammaByEstimates
-            if GammaByEstimates.can_solve(task, criterion)
+            GammaByInteriorPoint
+            if GammaByInteriorPoint.can_solve(task, criterion)
             else GammaByLinearProgram
         )
         self.strategy = kind(task, criterion)
@@ -62,10 +62,13 @@ class GammaExchange:
 
     def run(self) -> GammaOutcome:
         """The bounds when the gap closes or stops shrinking, or when the time is up."""
-        with one_blas_thread():
-            ending = repeat(
-                self._round, self._is_closed, self.task.deadline, lambda: self.rule is not None
-            )
+        ending = self._repeat()
+        # At a kink, a cap that leaves no room has prices too high for a penalty in floats.
+        has_kinked_cap = self.strategy.caps and not self.task.model.loss.is_smooth
+        is_interior = isinstance(self.strategy, GammaByInteriorPoint)
+        if ending is Ending.STALLED and is_interior and has_kinked_cap:
+            self.strategy = GammaByLinearProgram(self.task, self.criterion)
+            ending = self._repeat()
         if self.rule is None and ending is Ending.OUT_OF_TIME:
             raise OutOfTime
         if self.rule is None:
@@ -79,12 +82,18 @@ class GammaExchange:
         proof = self.proof._replace(value=min(self.proof.value, self.upper))
         return GammaOutcome(self.rule, self.upper, proof, converged, timed_out, self.tolerance)
 
+    def _repeat(self) -> Ending:
+        with one_blas_thread():
+            return repeat(
+                self._round, self._is_closed, self.task.deadline, lambda: self.rule is not None
+            )
+
     @property
     def tolerance(self) -> float:
         return self.task.rtol * abs(self.upper - self.least_loss) + self.rounding
 
     def _is_closed(self) -> bool:
-        return self.rule is not None and self.upper - self.proof.value <= self.tolerance
+        return self.rule is not None and bool(self.upper - self.proof.value <= self.tolerance)
 
     def _round(self) -> float:
         """Take a proposal, improve the bounds and add states. Returns the breach, or the gap."""

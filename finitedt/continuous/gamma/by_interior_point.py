@@ -1,4 +1,4 @@
-"""For a smooth convex loss: the interior-point method, with the estimates as its variables.
+"""For a convex loss: each round is solved by the interior-point method.
 
 That method finds the least maximum of some rows. Each problem is put in that form.
 
@@ -16,13 +16,15 @@ import numpy as np
 from ...finite.constraint_set import InfeasibleConstraints
 from ...model.arithmetic.numbers import Array, shares
 from ...model.rule import Rule
+from ...solver.tolerances import LAST_DIGITS
 from ..exchange.actions import estimator
 from ..exchange.caps import CapAtStates
-from ..exchange.estimates import Estimates
-from ..exchange.interior import minimize_worst
+from ..exchange.interior import Variables, minimize_worst
 from ..exchange.task import Task
 from ..lower_bounds import bayes_risk
-from .criterion import Criterion, Member, Proof
+from .chances import ChanceRows
+from .criterion import Criterion, Proof
+from .estimates import EstimateRows
 
 _FINER = 1000
 """Rounds are solved this many times more finely than the task. An estimate is right only to the
@@ -38,11 +40,8 @@ _PROXIMAL = 1e-6
 """The curvature of the prices, over the size of the risks. Less takes fewer steps, but makes
 Newton's equations lose digits."""
 
-_DIFFERENCE = 1e-4
-"""The step of the finite differences, as a share of the range of actions."""
 
-
-class GammaByEstimates:
+class GammaByInteriorPoint:
     """The only constraint that it takes is one cap on the problem's own risk, under one prior."""
 
     def __init__(self, task: Task, criterion: Criterion) -> None:
@@ -50,13 +49,14 @@ class GammaByEstimates:
         self.criterion = criterion
         self.caps = CapAtStates.all_of(task)
         self.steepness = _FIRST_STEEPNESS
-        self.estimates: Array | None = None
-        if criterion.members:
-            self.estimates = criterion.lagrangian(np.ones(len(criterion.members)), [])[0]
+        self.rows = EstimateRows if task.model.loss.is_smooth else ChanceRows
+        self.estimates = criterion.first_estimates()
 
     @staticmethod
     def can_solve(task: Task, criterion: Criterion) -> bool:
-        if not task.model.loss.is_smooth:
+        loss = task.model.loss
+        is_interval = not loss.actions.is_finite and loss.actions.dimensions == 1
+        if not (loss.is_smooth or (loss.is_convex and is_interval)):
             return False
         is_own_cap = [cap.model is task.model for cap in task.caps.values()] == [True]
         is_one_prior = len(criterion.members) == 1 and not criterion.priors.free
@@ -64,114 +64,64 @@ class GammaByEstimates:
 
     def propose(self, states: Array) -> tuple[Rule, Proof]:
         """A rule that is best at these free states and at the cap's, and a lower bound."""
-        parabolas = [_Parabolas(member, self.estimates) for member in self.criterion.members]
         if self.caps:
-            self.estimates, proof = self._under_cap(parabolas)
+            self.estimates, proof = self._under_cap()
         elif self.criterion.priors.free:
-            self.estimates, proof = self._over_states(states, parabolas)
+            self.estimates, proof = self._over_states(states)
         else:
-            self.estimates, proof = self._over_members(parabolas)
+            self.estimates, proof = self._over_members()
         return estimator(self.task.model, self.estimates), proof
 
-    def _under_cap(self, parabolas: "list[_Parabolas]") -> tuple[Array, Proof]:
+    def _under_cap(self) -> tuple[Array, Proof]:
         (cap,) = self.caps.values()
         count = len(cap.states)
         while True:
             # The first row is the Bayes risk alone.
             steep = self.steepness * np.eye(count + 1)[:, 1:]
             offsets = steep.sum(axis=1) * (cap.cap - cap.margin)
-            rows = _Rows(
-                self.task, cap.states, parabolas, np.c_[steep, np.ones(count + 1)], offsets
-            )
+            rows = self._rows(cap.states, np.c_[steep, np.ones(count + 1)], offsets)
             weights = self._minimize(rows)[1:]
             if weights.sum() < _BINDING or self.steepness > _STEEPEST:
                 break
             if bayes_risk([cap.priced(shares(weights))]) > cap.cap + cap.rounding:
                 raise InfeasibleConstraints("no rule meets the cap", (0,))
+            # Under a loss with kinks, the next actions then crowd round a better estimate.
+            self.estimates = rows.values
             self.steepness *= _STEEPER
         prices = cap.priced(self.steepness * weights)
-        value = self.criterion.least_total(np.ones(1), [prices]) - cap.cap * prices.weights.sum()
+        charge = cap.cap * prices.weights.sum()
+        total = self.criterion.least_total(np.ones(1), [prices])
+        # At high prices these nearly cancel, and their rounding could lift the bound.
+        value = total - charge - LAST_DIGITS * (abs(total) + abs(charge))
         return rows.values, Proof(value, np.ones(1), None, (prices,), (prices.weights,))
 
-    def _over_members(self, parabolas: "list[_Parabolas]") -> tuple[Array, Proof]:
+    def _over_members(self) -> tuple[Array, Proof]:
         # The estimates need some state, but no row weighs it.
-        mixing = np.eye(len(parabolas) + 1)[1:]
-        rows = _Rows(self.task, self.task.model.mesh[:1], parabolas, mixing, 0)
+        mixing = np.eye(len(self.criterion.members) + 1)[1:]
+        rows = self._rows(self.task.model.mesh[:1], mixing, 0)
         members = self._minimize(rows)
         return rows.values, Proof(self.criterion.least_total(members, []), members, prices=())
 
-    def _over_states(self, states: Array, parabolas: "list[_Parabolas]") -> tuple[Array, Proof]:
+    def _over_states(self, states: Array) -> tuple[Array, Proof]:
         criterion = self.criterion
         share = criterion.priors.free
-        members = np.full(len(parabolas), 1 - share)
+        members = np.full(len(self.criterion.members), 1 - share)
         mixing = np.c_[share * np.eye(len(states)), np.tile(members, (len(states), 1))]
-        rows = _Rows(self.task, states, parabolas, mixing, 0)
+        rows = self._rows(states, mixing, 0)
         conditions = criterion.priors.at(states)
         weights = self._minimize(_WithPrices(rows, conditions) if conditions.size else rows)
         free = criterion.free_part(states, weights)
         value = -np.inf if free is None else criterion.least_total(members, [free])
         return rows.values, Proof(value, members, free, prices=())
 
-    def _minimize(self, variables: "_Rows | _WithPrices") -> Array:
+    def _rows(
+        self, states: Array, mixing: Array, offsets: Array | float
+    ) -> EstimateRows | ChanceRows:
+        """`mixing @ [risks at the states, Bayes risks of the members] - offsets`."""
+        return self.rows(self.criterion, self.estimates, states, mixing, offsets)
+
+    def _minimize(self, variables: Variables) -> Array:
         return minimize_worst(variables, self.task.rtol / _FINER, deadline=self.task.deadline)
-
-
-class _Parabolas:
-    """A member's Bayes risk near some estimates, to second order. For squared loss it is exact."""
-
-    def __init__(self, member: Member, estimates: Array | None) -> None:
-        assert estimates is not None
-        low, high = member.posterior.loss.actions.ends
-        steps = _DIFFERENCE * (high - low)
-        self.centres = estimates.clip(low + steps, high - steps)
-        self.slopes = np.zeros(estimates.shape)
-        self.curvatures = np.zeros(estimates.shape)
-        self.constant = -member.least
-        for k, (_, term) in enumerate(member.posterior.terms()):
-            before, at, after = (
-                member.marginal * term.of_each(self.centres[:, [k]] + side * steps[k])
-                for side in (-1, 0, 1)
-            )
-            self.constant += at.sum()
-            self.slopes[:, k] = (after - before) / (2 * steps[k])
-            self.curvatures[:, k] = ((before + after - 2 * at) / steps[k] ** 2).clip(0)
-
-    def at(self, estimates: Array) -> tuple[float, Array, Array]:
-        """The value, and its first two derivatives."""
-        moves = estimates - self.centres
-        value = self.constant + np.sum(moves * (self.slopes + self.curvatures * moves / 2))
-        return value, (self.slopes + self.curvatures * moves).ravel(), self.curvatures.ravel()
-
-
-class _Rows(Estimates):
-    """`mixing @ [risks at the states, Bayes risks of the members] - offsets`."""
-
-    def __init__(
-        self,
-        task: Task,
-        states: Array,
-        parabolas: list[_Parabolas],
-        mixing: Array,
-        offsets: Array | float,
-    ) -> None:
-        self.parabolas = parabolas
-        self.mixing = mixing
-        self.row_offsets = offsets
-        super().__init__(task.model, states, 0)
-        if parabolas:
-            self.values = parabolas[0].centres
-            self._differentiate()
-
-    def _differentiate(self) -> None:
-        super()._differentiate()
-        members = [own.at(self.values) for own in self.parabolas]
-        risks = np.r_[self.totals - self.offsets, [own[0] for own in members]]
-        self.rows = self.mixing @ risks - self.row_offsets
-        self.slopes = self.mixing @ np.vstack([self.slopes, *(own[1] for own in members)])
-        self.curvatures = self.mixing @ np.vstack([self.curvatures, *(own[2] for own in members)])
-
-    def risks(self) -> Array:
-        return np.asarray(self.rows)
 
 
 class _WithPrices:
@@ -180,7 +130,7 @@ class _WithPrices:
     The rows are linear in the prices, so a slight proximal term gives them a curvature.
     """
 
-    def __init__(self, rows: _Rows, conditions: Array) -> None:
+    def __init__(self, rows: Variables, conditions: Array) -> None:
         self.rows = rows
         self.conditions = conditions
         self.prices = np.zeros(conditions.shape[1])
@@ -190,20 +140,25 @@ class _WithPrices:
         return np.asarray(self.rows.risks() - self.conditions @ self.prices)
 
     def regret(self, prior: Array) -> float:
-        return float(np.sum(self.linearized(prior, 0)[1] ** 2) / 2)
+        pull = prior @ self._gradients(prior)
+        return self.rows.regret(prior) + float(np.sum(pull**2) / 2)
 
     def linearized(self, prior: Array, target: float) -> tuple[Array, Array]:
         gradients, pull = self.rows.linearized(prior, target)
+        own = self._gradients(prior)
+        return np.c_[gradients, own], np.r_[pull, prior @ own]
+
+    def _gradients(self, prior: Array) -> Array:
+        """Those of the rows in the prices, each of which is scaled by its curvature."""
         excess = prior @ self.conditions
         # Both sizes are taken under the present prior, which may be far narrower than the states.
         curvatures = _PROXIMAL * (prior @ self.conditions**2) / (prior @ abs(self.rows.risks()))
         self.roots = ((self.prices > 0) | (excess > 0)) / np.sqrt(curvatures)
-        own = -self.conditions * self.roots
-        return np.c_[gradients, own], np.r_[pull, prior @ own]
+        return np.asarray(-self.conditions * self.roots)
 
     def reach(self, moves: Array) -> float:
         """Prices are clipped at 0, so they do not shorten a step."""
-        return 0
+        return self.rows.reach(moves[: -len(self.prices)])
 
     def move(self, moves: Array, length: float) -> None:
         own = moves[-len(self.prices) :]
